@@ -1,0 +1,82 @@
+/** Every error of this library says what happened in `message` and what to do in `remedy`. */
+export class LlmBatchError extends Error {
+	constructor(
+		message: string,
+		readonly remedy: string,
+	) {
+		super(message);
+		this.name = new.target.name;
+	}
+}
+
+/** The caller's requests, schema or settings cannot be used. Nothing was sent. */
+export class LlmBatchInputError extends LlmBatchError {}
+
+/** The store could not be read or written. */
+export class LlmBatchStoreError extends LlmBatchError {}
+
+export type VendorFault =
+	/** The key is wrong, revoked or lacks the permission. */
+	| 'auth'
+	/** The account is out of credit or over its spending limit. */
+	| 'billing'
+	/** The vendor refused what was asked: a model, a parameter, a schema. */
+	| 'invalid'
+	/** A batch or a file is not there, or not yet. */
+	| 'not_found'
+	/** The endpoint, or this model, does not offer the call. */
+	| 'unsupported'
+	/** The batch queue has no room, or the batch is too large for this endpoint. */
+	| 'queue_full'
+	| 'rate_limit'
+	/** A 5xx reply. */
+	| 'server'
+	/** No connection was made, so the vendor saw nothing. */
+	| 'unreachable'
+	/** The call left, but no whole and readable reply came: a timeout, a dropped socket. */
+	| 'interrupted'
+	/** This side's network rules, or a redirect to another origin, forbid the call. */
+	| 'blocked';
+
+const PASSING_FAULTS: ReadonlySet<VendorFault> = new Set([
+	'queue_full',
+	'rate_limit',
+	'server',
+	'unreachable',
+	'interrupted',
+]);
+
+export interface VendorErrorDetails {
+	fault: VendorFault;
+	remedy: string;
+	status?: number;
+	retryAfterMs?: number;
+	/** The queue limit that a `queue_full` reply states. */
+	limitTokens?: number;
+}
+
+/** A call to the vendor failed. It holds no key, request body or cause, so it is safe to log. */
+export class LlmBatchVendorError extends LlmBatchError {
+	readonly fault: VendorFault;
+	readonly status?: number;
+	readonly retryAfterMs?: number;
+	readonly limitTokens?: number;
+
+	constructor(message: string, details: VendorErrorDetails) {
+		super(message, details.remedy);
+		this.fault = details.fault;
+		this.status = details.status;
+		this.retryAfterMs = details.retryAfterMs;
+		this.limitTokens = details.limitTokens;
+	}
+
+	/** Waiting may be enough. */
+	get passing(): boolean {
+		return PASSING_FAULTS.has(this.fault);
+	}
+
+	/** The vendor may have acted on the call, so a create must be looked up and not sent again. */
+	get outcomeUnknown(): boolean {
+		return this.fault === 'server' || this.fault === 'interrupted';
+	}
+}

@@ -1,0 +1,6 @@
+export type * from './adapter';
+export * from './clock';
+export * from './counts';
+export * from './errors';
+export type * from './request';
+export type * from './result';

@@ -1,0 +1,77 @@
+import type { JsonValue } from './request';
+
+export interface SubmitResult {
+	batchId: string;
+	/** The uploaded file, or null where requests travel inside the create call. */
+	providerInputRef: string | null;
+}
+
+export type BatchStatus = 'in_progress' | 'completed' | 'failed' | 'expired' | 'cancelled';
+
+export interface BatchCounts {
+	total: number;
+	succeeded: number;
+	/** Every request that ended without succeeding, whatever the reason. */
+	failed: number;
+}
+
+export interface BatchState {
+	status: BatchStatus;
+	/** Null where the vendor gave none, or has not counted the requests yet. */
+	counts: BatchCounts | null;
+	errorMessage: string | null;
+	/** Set on a `failed` batch that the vendor's queue had no room for. Nothing in it ran. */
+	queueRefusal?: { limitTokens: number | null };
+}
+
+export interface Usage {
+	/** All input, the cached and cache-written tokens included. */
+	inputTokens: number;
+	/** All billed output, reasoning included. */
+	outputTokens: number;
+	/** Left out when zero. */
+	cachedInputTokens?: number;
+	/** Left out when zero. */
+	cacheWriteTokens?: number;
+}
+
+export interface RequestError {
+	message: string;
+	/** The request was not billed and may pass next time: a 5xx, a rate limit, a timeout. */
+	retryable: boolean;
+}
+
+/** One line of a result file. A line that is unreadable or has no id has `customId: null`. */
+export interface RawResultItem {
+	customId: string | null;
+	/** The number that ends the id, which is the request's position in its batch. */
+	index: number | null;
+	providerStatus: 'success' | 'errored' | 'expired' | 'cancelled';
+	model: string | null;
+	usage: Usage | null;
+	/** `stop`, `length`, `refusal` or `content_filter`; any other reason in the vendor's word. */
+	finishReason: string | null;
+	error: RequestError | null;
+	/** Opaque outside the adapter that made it. */
+	raw: unknown;
+}
+
+export type AbsentReason = 'empty' | 'refused' | 'cut_off' | 'paused' | 'unusable';
+
+export type ExtractedOutput =
+	| { kind: 'text'; text: string }
+	| { kind: 'json_text'; text: string }
+	| { kind: 'json_value'; value: JsonValue }
+	| {
+			kind: 'absent';
+			reason: AbsentReason;
+			/** Whatever text did come. */
+			text: string | null;
+			/** The vendor's own explanation. */
+			detail?: string;
+	  };
+
+export interface ModelInfo {
+	id: string;
+	displayName: string;
+}

@@ -1,0 +1,88 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+import type { BatchAdapter, BatchPayload, OutputSpec } from './contract';
+
+const BLOCK_BYTES = 1 << 20;
+
+/**
+ * Collects the encoded requests of one batch in a temporary file, so that a 200 MB batch costs one
+ * block of memory. The file is unlinked at once: no crash can leave prompts behind.
+ */
+export class SpooledPayload implements BatchPayload {
+	requestCount = 0;
+	byteLength: number;
+	longestCustomId = '';
+	fingerprint = '';
+
+	private readonly digest = createHash('sha256');
+	private unwritten: string;
+	private lastWrite: Promise<unknown> = Promise.resolve();
+
+	private constructor(
+		private readonly adapter: BatchAdapter,
+		readonly model: string,
+		readonly output: OutputSpec,
+		private readonly file: FileHandle,
+	) {
+		this.unwritten = adapter.framing.open;
+		this.byteLength = Buffer.byteLength(adapter.framing.open + adapter.framing.close);
+	}
+
+	static async open(adapter: BatchAdapter, model: string, output: OutputSpec) {
+		const path = join(tmpdir(), `llm-batch-${randomUUID()}`);
+		const file = await open(path, 'wx+', 0o600);
+		await unlink(path);
+		return new SpooledPayload(adapter, model, output, file);
+	}
+
+	/** Adds an encoded request, unless the batch has no room for it. */
+	add(encoded: string, customId: string): boolean {
+		const { framing, maxRequests, maxPayloadBytes } = this.adapter;
+		const separator = this.requestCount > 0 ? framing.separator : '';
+		const byteLength = this.byteLength + separator.length + Buffer.byteLength(encoded);
+		if (this.requestCount >= maxRequests || byteLength > maxPayloadBytes) return false;
+		this.unwritten += separator + encoded;
+		this.byteLength = byteLength;
+		this.requestCount++;
+		if (customId.length > this.longestCustomId.length) this.longestCustomId = customId;
+		return true;
+	}
+
+	/** Whether enough has been added that the caller should `flush`. */
+	get needsFlush(): boolean {
+		return this.unwritten.length >= BLOCK_BYTES;
+	}
+
+	/** Starts writing what was added, and waits only for the write before it. */
+	async flush(): Promise<void> {
+		const block = Buffer.from(this.unwritten);
+		this.unwritten = '';
+		this.digest.update(block);
+		await this.lastWrite;
+		this.lastWrite = this.file.appendFile(block);
+		// The next flush or `finish` reports a failed write.
+		this.lastWrite.catch(() => {});
+	}
+
+	async finish(): Promise<void> {
+		this.unwritten += this.adapter.framing.close;
+		await this.flush();
+		await this.lastWrite;
+		this.fingerprint = this.digest.digest('hex');
+	}
+
+	async *bytes(): AsyncIterable<Uint8Array> {
+		for (let position = 0; position < this.byteLength; position += BLOCK_BYTES) {
+			const block = Buffer.allocUnsafe(Math.min(BLOCK_BYTES, this.byteLength - position));
+			await this.file.read(block, 0, block.length, position);
+			yield block;
+		}
+	}
+
+	async close(): Promise<void> {
+		await this.file.close();
+	}
+}
