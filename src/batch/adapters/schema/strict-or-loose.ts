@@ -1,0 +1,33 @@
+import type { JsonSchema } from '../../contract';
+import { normalizeSchema } from '../../output/normalize-schema';
+import { allSchemas, declaredTypes, type Schema } from '../../output/schema';
+import { adaptSchema } from './adapt-schema';
+import { BeyondDialectError, type Dialect } from './dialect';
+
+export interface StrictOrLoose {
+	schema: JsonSchema;
+	strict: boolean;
+}
+
+/** For vendors with a mode in which the schema only guides the model: the way out when strict cannot do. */
+export function strictOrLoose(
+	source: JsonSchema,
+	dialect: Dialect,
+	withinLimits: (adapted: Schema) => boolean,
+): StrictOrLoose {
+	try {
+		const adapted = adaptSchema(source, dialect);
+		if (withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };
+	} catch (error) {
+		if (!(error instanceof BeyondDialectError)) throw error;
+	}
+	const loose = normalizeSchema(source);
+	// Even this mode refuses a list without "items" and an object without "properties".
+	for (const part of allSchemas(loose)) {
+		if (declaredTypes(part)?.includes('object')) part.properties ??= {};
+		if (!declaredTypes(part)?.includes('array')) continue;
+		if (part.items === false) part.maxItems ??= part.prefixItems?.length ?? 0;
+		part.items ||= {};
+	}
+	return { schema: loose as JsonSchema, strict: false };
+}

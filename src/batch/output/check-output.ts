@@ -1,0 +1,68 @@
+import type { AbsentReason, ExtractedOutput, JsonValue } from '../contract';
+
+export type CheckedOutput =
+	| { ok: true; value: JsonValue }
+	| { ok: false; message: string; rawOutput: string | null; cutOff: boolean };
+
+export type PresentOutput = Exclude<ExtractedOutput, { kind: 'absent' }>;
+
+const ABSENT: Record<AbsentReason, [happened: string, remedy: string]> = {
+	empty: [
+		'The model gave an empty answer',
+		"Check the prompt, and raise 'Max Tokens' if the model reasons before it answers",
+	],
+	refused: ['The model refused to answer', 'Reword the prompt, or try another model'],
+	cut_off: ['The answer was cut off', "Raise 'Max Tokens'"],
+	paused: ['The model paused before it finished', 'Ask for less tool use in one request'],
+	unusable: ['The vendor gave no usable answer', 'Send the row again, or try another model'],
+};
+
+export function invalid(message: string, output: ExtractedOutput): CheckedOutput {
+	const rawOutput = output.kind === 'json_value' ? JSON.stringify(output.value) : output.text;
+	return { ok: false, message, rawOutput, cutOff: false };
+}
+
+/** Completes a check of answers with what all output types share: no answer, or a blank one. */
+export function checkWith(checkPresent: (output: PresentOutput) => CheckedOutput) {
+	return (output: ExtractedOutput): CheckedOutput => {
+		if (output.kind === 'absent') return explainAbsence(output.reason, output.text, output.detail);
+		if (output.kind !== 'json_value' && output.text.trim() === '') {
+			return explainAbsence('empty', output.text);
+		}
+		return checkPresent(output);
+	};
+}
+
+function explainAbsence(reason: AbsentReason, text: string | null, detail?: string): CheckedOutput {
+	const cutOff = reason === 'cut_off';
+	const [happened, remedy] =
+		cutOff && !text?.trim()
+			? [
+					'The model used the whole token cap before answering, most likely on reasoning',
+					"Raise 'Max Tokens', or lower the reasoning effort",
+				]
+			: ABSENT[reason];
+	const message = `${happened}${detail ? ` (${detail})` : ''}. ${remedy}.`;
+	return { ok: false, message, rawOutput: text, cutOff };
+}
+
+export function checkText(output: PresentOutput): CheckedOutput {
+	return {
+		ok: true,
+		value: output.kind === 'json_value' ? JSON.stringify(output.value) : output.text,
+	};
+}
+
+export function checkEmbedding(output: PresentOutput, dimensions?: number): CheckedOutput {
+	const vector = output.kind === 'json_value' ? output.value : null;
+	if (!Array.isArray(vector) || vector.length === 0 || !vector.every(Number.isFinite)) {
+		return invalid('The answer is not a list of numbers. Choose an embedding model.', output);
+	}
+	if (dimensions !== undefined && vector.length !== dimensions) {
+		return invalid(
+			`The embedding has ${vector.length} dimensions, not ${dimensions}. Leave the dimensions unset, or choose a model that can change them.`,
+			output,
+		);
+	}
+	return { ok: true, value: vector };
+}

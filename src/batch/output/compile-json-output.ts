@@ -1,0 +1,104 @@
+import type { JsonObject, JsonSchema, JsonValue } from '../contract';
+import { checkWith, invalid, type CheckedOutput, type PresentOutput } from './check-output';
+import type { CompiledOutput } from './compile-output';
+import { createValidator } from './create-validator';
+import { flattenSchema } from './flatten-schema';
+import { normalizeSchema } from './normalize-schema';
+import { parseSchema } from './parse-schema';
+import { createRestorer } from './restore-answer';
+import { isObject, omit, type Definitions, type Schema } from './schema';
+
+/** Vendors answer only with a plain object, so any other answer travels in this property. */
+const WRAPPER = 'value';
+
+export async function compileJsonOutput(source: JsonSchema): Promise<CompiledOutput> {
+	const schema = normalizeSchema(parseSchema(source));
+	const definitions = schema.$defs ?? {};
+	const root = flattenSchema(schema, definitions)!;
+	// People leave out the type beside "properties", and still mean an object.
+	if (root.properties && !root.type) schema.type = root.type = 'object';
+
+	const wrapped = root.type !== 'object' || branchesOf(root) !== undefined;
+	const asked: Schema = wrapped
+		? {
+				type: 'object',
+				properties: { [WRAPPER]: omit(schema, '$defs') },
+				required: [WRAPPER],
+				additionalProperties: false,
+			}
+		: root;
+	if (schema.$defs) asked.$defs = schema.$defs;
+
+	const validator = await createValidator(schema);
+	const restore = createRestorer(validator);
+	const nullByDefault = Object.entries(root.type === 'object' ? (root.properties ?? {}) : {})
+		.filter(([, property]) => property.default === null)
+		.map(([name]) => name);
+
+	function validate(answer: JsonValue, output: PresentOutput): CheckedOutput {
+		validator.beginAnswer(output.kind === 'json_value' ? Infinity : output.text.length);
+		let value = wrapped ? unwrap(answer) : answer;
+		if (!validator.fits(validator.schema, value)) {
+			value = restore(value);
+			if (!validator.fits(validator.schema, value)) {
+				return invalid(
+					`The answer does not fit the schema: ${validator.explain()}. State the rule in the prompt, or loosen the schema.`,
+					output,
+				);
+			}
+		}
+		for (const name of nullByDefault) {
+			if (!Object.hasOwn(value as JsonObject, name))
+				value = { ...(value as JsonObject), [name]: null };
+		}
+		return { ok: true, value };
+	}
+
+	function check(output: PresentOutput): CheckedOutput {
+		try {
+			return validate(
+				output.kind === 'json_value' ? output.value : parseAnswer(output.text),
+				output,
+			);
+		} catch (error) {
+			const { name, message } = error as Error;
+			return invalid(
+				name === 'SyntaxError'
+					? 'The answer is not valid JSON. Choose a model that supports structured output.'
+					: `The answer could not be checked: ${message}. Simplify the schema.`,
+				output,
+			);
+		}
+	}
+
+	return {
+		spec: { kind: 'json', schema: asked as JsonSchema },
+		columns: columnsOf(root, definitions),
+		check: checkWith(check),
+	};
+}
+
+const branchesOf = (schema: Schema) => schema.anyOf ?? schema.oneOf;
+
+/** An endpoint that does not enforce schemas may answer without the wrapper. */
+function unwrap(answer: JsonValue): JsonValue {
+	return isObject(answer) && WRAPPER in answer && Object.keys(answer).length === 1
+		? answer[WRAPPER]!
+		: answer;
+}
+
+/** JSON never starts with a backtick, so text that does is a fenced block. */
+function parseAnswer(text: string): JsonValue {
+	const trimmed = text.trim();
+	const fenced = trimmed.startsWith('```') && trimmed.endsWith('```');
+	return JSON.parse(fenced ? trimmed.slice(3, -3).replace(/^json/i, '') : trimmed) as JsonValue;
+}
+
+function columnsOf(root: Schema, definitions: Definitions): string[] | null {
+	const branches = branchesOf(root)?.flatMap((branch) => flattenSchema(branch, definitions) ?? []);
+	const alwaysObject = root.type === 'object' || branches?.every(({ type }) => type === 'object');
+	const names = [root, ...(branches ?? [])].flatMap(({ properties = {} }) =>
+		Object.keys(properties),
+	);
+	return alwaysObject && names.length > 0 ? [...new Set(names)] : null;
+}

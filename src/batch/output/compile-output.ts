@@ -1,0 +1,44 @@
+import {
+	LlmBatchInputError,
+	type ExtractedOutput,
+	type JsonSchema,
+	type OutputSpec,
+} from '../contract';
+import { checkEmbedding, checkText, checkWith, type CheckedOutput } from './check-output';
+
+export type { CheckedOutput };
+
+/** What the user asked for. The schema is their own, with a root of any type. */
+export type OutputFormat =
+	| { kind: 'text' }
+	| { kind: 'json'; schema: JsonSchema }
+	| { kind: 'embedding'; dimensions?: number };
+
+export interface CompiledOutput {
+	spec: OutputSpec;
+	/** The top-level property names of an object answer, or null where there are none to list. */
+	columns: string[] | null;
+	check(extracted: ExtractedOutput): CheckedOutput;
+}
+
+/** Turns an output format into what is asked of the vendor and the check of what comes back. */
+export async function compileOutput(format: OutputFormat): Promise<CompiledOutput> {
+	if (format.kind === 'json') {
+		const { compileJsonOutput } = await import('./compile-json-output.js');
+		return compileJsonOutput(format.schema);
+	}
+	if (format.kind === 'text') return { spec: format, columns: null, check: checkWith(checkText) };
+
+	const { dimensions } = format;
+	if (dimensions !== undefined && !(Number.isInteger(dimensions) && dimensions > 0)) {
+		throw new LlmBatchInputError(
+			`An embedding cannot have ${dimensions} dimensions`,
+			'Give a whole number above 0, or leave it unset',
+		);
+	}
+	return {
+		spec: format,
+		columns: null,
+		check: checkWith((output) => checkEmbedding(output, dimensions)),
+	};
+}

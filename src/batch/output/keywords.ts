@@ -1,0 +1,50 @@
+import type { JsonValue } from '../contract';
+import { isObject, TYPE_NAMES } from './schema';
+
+interface ValueRule {
+	expected: string;
+	test: (value: JsonValue) => boolean;
+}
+
+const isText = (value: JsonValue) => typeof value === 'string';
+const isNameList = (value: JsonValue) => Array.isArray(value) && value.every(isText);
+const isTypeName = (value: JsonValue) => TYPE_NAMES.some((name) => name === value);
+
+const rule = (keywords: string[], expected: string, test: ValueRule['test']) =>
+	keywords.map((keyword) => [keyword, { expected, test }] as const);
+
+export const BOUND_PAIRS = [
+	['minimum', 'maximum'],
+	['exclusiveMinimum', 'exclusiveMaximum'],
+	['minLength', 'maxLength'],
+	['minItems', 'maxItems'],
+	['minProperties', 'maxProperties'],
+	['minContains', 'maxContains'],
+] as const;
+
+/** Keywords that hold a plain value and not a schema, with what that value must be. */
+export const VALUE_KEYWORDS = new Map<string, ValueRule>([
+	...rule(['type'], `one of ${TYPE_NAMES.join(', ')}, or a list of them`, (value) =>
+		Array.isArray(value) ? value.length > 0 && value.every(isTypeName) : isTypeName(value),
+	),
+	...rule(['title', 'description', 'pattern', 'format'], 'text', isText),
+	...rule(['const', 'default', 'examples'], 'any value', () => true),
+	...rule(['enum'], 'a list of values', Array.isArray),
+	...rule(['required'], 'a list of property names, placed beside "properties"', isNameList),
+	...rule(
+		['dependentRequired'],
+		'an object whose values are lists of property names',
+		(value) => isObject(value) && Object.values(value).every(isNameList),
+	),
+	...rule(['uniqueItems'], 'true or false', (value) => typeof value === 'boolean'),
+	...rule(['multipleOf'], 'a number above 0', (value) => typeof value === 'number' && value > 0),
+	...rule(BOUND_PAIRS.slice(0, 2).flat(), 'a number', Number.isFinite),
+	...rule(
+		BOUND_PAIRS.slice(2).flat(),
+		'a whole number, 0 or more',
+		(value) => Number.isInteger(value) && Number(value) >= 0,
+	),
+]);
+
+/** Keywords that explain a value and never refuse one. */
+export const ANNOTATIONS = ['title', 'description', 'default', 'examples'];

@@ -1,0 +1,84 @@
+import {
+	calcPrice,
+	type MatchLogic,
+	type ModelInfo,
+	type ModelPrice,
+	type Provider,
+} from '@pydantic/genai-prices';
+
+import { atBatchDiscount, type Tariff, type Tier } from './rates';
+
+const BATCH_CONTEXT = { processing: 'batch' };
+
+/** A date, a revision such as `-001`, or a channel, at the end of a model's name. */
+const RELEASE_TAG = /[-@](\d{4}-\d\d-\d\d|\d{8}|\d\d-\d{4}|\d\d-\d\d|\d{3,4}|latest|preview|exp)$/;
+
+/** A model's rates in the bundled price list, or null where it is not listed. */
+export function findTariff(providerId: string, model: string): Tariff | null {
+	const name = model
+		.trim()
+		.toLowerCase()
+		.replace(/^models\//, '');
+	const listed = calcPrice({}, name, { providerId });
+	if (!listed || !isSameModel(name, listed.model)) return null;
+
+	const ordinary = toTiers(listed.model_price);
+	const batch = toTiers(
+		calcPrice({}, name, { providerId, priceContext: BATCH_CONTEXT })!.model_price,
+	);
+	// Without a batch rate, the list answers with the full price.
+	const hasBatchRate = batch.at(-1)!.input < ordinary.at(-1)!.input;
+	return {
+		ordinary,
+		batch: hasBatchRate ? batch : atBatchDiscount(ordinary, discountsCacheReads(listed.provider)),
+	};
+}
+
+/** The list matches by prefix, and so would price a new `-lite` or `-image` model as its namesake. */
+function isSameModel(name: string, listed: ModelInfo): boolean {
+	return [listed.id, ...namesIn(listed.match)].some((known) => stem(known) === stem(name));
+}
+
+function namesIn(match: MatchLogic): string[] {
+	if ('or' in match) return match.or.flatMap(namesIn);
+	if ('and' in match) return match.and.flatMap(namesIn);
+	return 'regex' in match ? [] : Object.values(match);
+}
+
+function stem(name: string): string {
+	// A fine-tuned model is named `ft:base:owner:suffix:id`.
+	let rest = name.toLowerCase().replace(/^(ft:[^:]+):.*/, '$1');
+	while (RELEASE_TAG.test(rest)) rest = rest.replace(RELEASE_TAG, '');
+	return rest.replace(/-$/, '');
+}
+
+/** Not every vendor does. Its models that have batch rates show its habit. */
+function discountsCacheReads({ models }: Provider): boolean {
+	const batchPrices = models
+		.flatMap(({ price_variants = [] }) => price_variants)
+		.filter(({ when }) => when.processing === BATCH_CONTEXT.processing);
+	const discounted = batchPrices.filter(({ prices }) => prices.cache_read_mtok !== undefined);
+	return discounted.length * 2 >= batchPrices.length;
+}
+
+function toTiers(prices: ModelPrice): Tier[] {
+	const starts = Object.values(prices).flatMap((price) =>
+		typeof price === 'object' ? price.tiers.map(({ start }) => start) : [],
+	);
+	return [...new Set([-Infinity, ...starts])]
+		.sort((a, b) => b - a)
+		.map((above) => {
+			const rate = (price: ModelPrice[string]) =>
+				typeof price === 'object'
+					? (price.tiers.findLast(({ start }) => start <= above)?.price ?? price.base)
+					: price;
+			const input = rate(prices.input_mtok) ?? NaN;
+			return {
+				above,
+				input,
+				cacheRead: rate(prices.cache_read_mtok) ?? input,
+				cacheWrite: rate(prices.cache_write_mtok) ?? input,
+				output: rate(prices.output_mtok) ?? NaN,
+			};
+		});
+}

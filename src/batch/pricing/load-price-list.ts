@@ -1,0 +1,66 @@
+import { LlmBatchInputError, type Usage } from '../contract';
+import { atBatchDiscount, costAt, UNKNOWN_TIERS, type Tariff, type Tier } from './rates';
+
+export interface PriceList {
+	/** Null where a price that this usage needs is unknown. */
+	costUsd(model: string, usage: Usage, mode: 'batch' | 'ordinary'): number | null;
+}
+
+/** Ordinary list prices in USD. A batch costs half. */
+export interface PriceOverride {
+	inputPerMillion?: number;
+	outputPerMillion?: number;
+}
+
+export async function loadPriceList(
+	priceProvider: string | null,
+	override: PriceOverride = {},
+): Promise<PriceList> {
+	const { inputPerMillion, outputPerMillion } = override;
+	checkPrice('input', inputPerMillion);
+	checkPrice('output', outputPerMillion);
+	const overridden = inputPerMillion !== undefined || outputPerMillion !== undefined;
+	const list = priceProvider === null ? null : await import('./find-tariff.js');
+	const tariffs = new Map<string, Tariff>();
+
+	function deriveTariff(model: string): Tariff {
+		const listed = list?.findTariff(priceProvider!, model);
+		if (listed && !overridden) return listed;
+		const ordinary = (listed?.ordinary ?? UNKNOWN_TIERS).map((tier) =>
+			applyOverride(tier, override),
+		);
+		return { ordinary, batch: atBatchDiscount(ordinary) };
+	}
+
+	return {
+		costUsd(model, usage, mode) {
+			let tariff = tariffs.get(model);
+			if (!tariff) tariffs.set(model, (tariff = deriveTariff(model)));
+			return costAt(mode === 'batch' ? tariff.batch : tariff.ordinary, usage);
+		},
+	};
+}
+
+function checkPrice(kind: string, price: number | undefined): void {
+	if (price === undefined || (Number.isFinite(price) && price >= 0)) return;
+	throw new LlmBatchInputError(
+		`The ${kind} price cannot be ${price}`,
+		'Give the price in USD per million tokens, 0 or more, or leave it unset',
+	);
+}
+
+function applyOverride(
+	tier: Tier,
+	{ inputPerMillion: input, outputPerMillion: output = tier.output }: PriceOverride,
+): Tier {
+	if (input === undefined) return { ...tier, output };
+	// Cache rates keep their listed ratio to the input price.
+	const scaled = (rate: number) => (tier.input > 0 ? (rate / tier.input) * input : input);
+	return {
+		above: tier.above,
+		input,
+		cacheRead: scaled(tier.cacheRead),
+		cacheWrite: scaled(tier.cacheWrite),
+		output,
+	};
+}
