@@ -95,7 +95,9 @@ function parseAnswer(text: string): JsonValue {
 }
 
 function columnsOf(root: Schema, definitions: Definitions): string[] | null {
-	const branches = branchesOf(root)?.flatMap((branch) => flattenSchema(branch, definitions) ?? []);
+	const branches = branchesOf(root)
+		?.map((branch) => flattenSchema(branch, definitions))
+		.filter((branch) => branch !== null);
 	const alwaysObject = root.type === 'object' || branches?.every(({ type }) => type === 'object');
 	const names = [root, ...(branches ?? [])].flatMap(({ properties = {} }) =>
 		Object.keys(properties),

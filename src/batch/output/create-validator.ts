@@ -117,7 +117,10 @@ const FORMATS: Options['formats'] = {
 	int32: fullFormats.int32,
 	int64: fullFormats.int64,
 	// The library's own expression for this one takes exponential time.
-	url: (text) => /^(https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text),
+	url: (text) =>
+		text.length <= MAX_FORMATTED_CHARACTERS &&
+		/^(https?|ftp):\/\/\S+$/i.test(text) &&
+		URL.canParse(text),
 };
 for (const name of [
 	'date',

@@ -19,12 +19,17 @@ const UPPER_BOUNDS = new Set<string>(BOUND_PAIRS.map(([, upper]) => upper));
  * second `pattern`, stays under `allOf`. Null means that no value fits.
  */
 export function flattenSchema(schema: Schema, definitions: Definitions): Schema | null {
-	// A set visits a part once, however many references lead to it.
-	const parts = new Set([schema]);
-	for (const part of parts) {
-		if (part.$ref) parts.add(definitions[refName(part.$ref)]!);
-		part.allOf?.forEach((member) => parts.add(member));
-	}
+	// Each part once, however many references lead to it, and in the order written: the model
+	// answers properties in that order.
+	const parts = new Set<Schema>();
+	const collect = (part: Schema): void => {
+		if (parts.has(part)) return;
+		parts.add(part);
+		if (part.$ref) collect(definitions[refName(part.$ref)]!);
+		part.allOf?.forEach(collect);
+	};
+	collect(schema);
+
 	const flat: Schema = {};
 	for (const part of parts) {
 		if (forbidsEverything(part)) return null;

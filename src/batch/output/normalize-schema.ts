@@ -143,6 +143,6 @@ function alwaysPresent(schema: Schema): Schema[] {
 	const required = schema.type === 'object' ? (schema.required ?? []) : [];
 	return [
 		...(schema.allOf ?? []),
-		...required.flatMap((name) => ownValue(schema.properties, name) ?? []),
+		...required.map((name) => ownValue(schema.properties, name) ?? {}),
 	];
 }

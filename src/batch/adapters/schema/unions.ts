@@ -1,4 +1,4 @@
-import { declaredTypes, omit, type Schema } from '../../output/schema';
+import { declaredTypes, type Schema } from '../../output/schema';
 
 const isPlainScalar = ({ type, enum: values }: Schema) =>
 	!values && typeof type === 'string' && type !== 'object' && type !== 'array';
@@ -38,5 +38,7 @@ export function withNull(schema: Schema): Schema {
 export function withoutNull(schema: Schema): Schema {
 	if (Array.isArray(schema.type)) return { ...schema, type: schema.type[0] };
 	const others = schema.anyOf?.filter(({ type }) => type !== 'null');
-	return others?.length === 1 ? { ...others[0], ...omit(schema, 'anyOf') } : schema;
+	if (others?.length !== 1) return schema;
+	const description = [schema.description, others[0]!.description].filter(Boolean).join('\n');
+	return { ...others[0], ...(description && { description }) };
 }
