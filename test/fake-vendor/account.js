@@ -1,0 +1,228 @@
+const { refuse } = require('./api-error');
+const { Batch } = require('./batch');
+const { DEFAULT_MODELS } = require('./models');
+const { decideOutcome, usageOf } = require('./outcome');
+const { Random, digest } = require('./random');
+const { Request } = require('./request');
+
+const DEFAULTS = {
+	seed: 1,
+	apiKey: 'test-key',
+	now: () => Date.now(),
+	clockSkewMs: 0,
+	hold: false,
+	validateMs: 0,
+	durationMs: 0,
+	cancelMs: 0,
+	cancelRows: 0,
+	answer: undefined,
+	limits: {},
+	queueLimitTokens: Infinity,
+	queueLimitRequests: Infinity,
+	outage: false,
+	batchOnly: false,
+	ordinaryOnly: false,
+	models: {},
+	retainBodies: true,
+};
+
+function increment(counts, key) {
+	const count = (counts.get(key) ?? 0) + 1;
+	counts.set(key, count);
+	return count;
+}
+
+/** The state that all the vendors' routes share: settings, batches, files and the bill. */
+class Account {
+	busyMs = 0;
+	/** Resumable uploads under way. */
+	uploads = new Map();
+	#batches = [];
+	#files = new Map();
+	#billed = new Map();
+	#attempts = new Map();
+	#cachedPrefixes = new Set();
+	#serial = 0;
+	#working = false;
+	#lastSystem;
+	billedOrdinary = new Map();
+
+	constructor(options = {}) {
+		Object.assign(this, DEFAULTS);
+		for (const [name, value] of Object.entries(options)) {
+			if (!(name in DEFAULTS)) throw new Error(`The fake vendor has no option "${name}"`);
+			if (value !== undefined) this[name] = value;
+		}
+		this.random = new Random(this.seed);
+	}
+
+	get billed() {
+		return this.work(() => this.#billed);
+	}
+
+	get batches() {
+		return this.work(() => this.#batches);
+	}
+
+	get files() {
+		return this.work(() => [...this.#files.values()]);
+	}
+
+	time() {
+		return this.now() + this.clockSkewMs;
+	}
+
+	/** Brings every batch up to the clock, then runs `task`, counting both as busy time. */
+	work(task) {
+		if (this.#working) return task();
+		const start = performance.now();
+		this.#working = true;
+		try {
+			this.catchUp();
+			return task();
+		} finally {
+			this.#working = false;
+			this.busyMs += performance.now() - start;
+		}
+	}
+
+	catchUp() {
+		const now = this.time();
+		for (const batch of this.#batches) if (batch.running) batch.advance(now);
+	}
+
+	limit(api, name) {
+		return this.limits[name] ?? api.limits[name] ?? Infinity;
+	}
+
+	modelsOf(name) {
+		return this.models[name] ?? DEFAULT_MODELS[name];
+	}
+
+	hasModel(api, model) {
+		return typeof model === 'string' && (this.modelsOf(api.name)?.includes(model) ?? true);
+	}
+
+	readRequest(api, customId, body, reader) {
+		const request = new Request(api.name, customId, body).read(reader);
+		// Rows mostly share their system prompt, so one copy serves them.
+		if (request.system === this.#lastSystem) request.system = this.#lastSystem;
+		else this.#lastSystem = request.system;
+		if (!this.retainBodies) request.shed();
+		return request;
+	}
+
+	run(request, foreign = false) {
+		const scripted = !foreign && !request.rejection;
+		if (scripted) request.attempt = increment(this.#attempts, request.prompt);
+		request.serial = ++this.#serial;
+		request.ranAt = this.time();
+		request.outcome = decideOutcome(request, (scripted && this.answer?.(request)) || undefined);
+		if (!request.outcome.billed) return;
+		request.usage = usageOf(request);
+		if (request.cachedPrefix && !request.outcome.script.usage) this.#useCache(request);
+		if (foreign) return;
+		increment(this.#billed, request.prompt);
+		if (request.ordinary) increment(this.billedOrdinary, request.prompt);
+	}
+
+	#useCache({ cachedPrefix, usage, system }) {
+		usage[this.#cachedPrefixes.has(system) ? 'cached' : 'cacheWrite'] = cachedPrefix;
+		this.#cachedPrefixes.add(system);
+	}
+
+	/** Runs an ordinary call, and returns the request if it was answered. */
+	callOnce(api, body, reader) {
+		const request = this.readRequest(api, undefined, body, reader);
+		request.ordinary = true;
+		this.run(request);
+		if (request.outcome.billed) return request;
+		throw request.outcome.error ?? refuse(500, 'The server had an error processing your request.');
+	}
+
+	/** Hex digits for the ids in a request's reply, the same on every download. */
+	idsOf(request) {
+		return digest(`${this.seed} ${request.serial ?? request.customId}`);
+	}
+
+	addBatch(api, fields) {
+		const batch = new Batch(this, api, fields);
+		this.#batches.push(batch);
+		return batch;
+	}
+
+	/** A vendor's batches, newest first. */
+	batchesAt(api) {
+		return this.#batches
+			.filter((batch) => batch.api === api && !batch.deleted)
+			.reverse()
+			.sort((a, b) => b.createdAt - a.createdAt);
+	}
+
+	findBatch(api, id) {
+		return this.#batches.find((batch) => batch.id === id && batch.api === api && !batch.deleted);
+	}
+
+	/** What would be waiting at a vendor if these requests joined. Tokens are counted per model. */
+	queueWith(api, requests) {
+		const queue = {
+			requests: requests.length,
+			tokens: requests.reduce((sum, request) => sum + request.inputTokens, 0),
+		};
+		for (const batch of this.#batches) {
+			if (batch.api !== api || !batch.running || batch.failure) continue;
+			queue.requests += batch.requestCount - batch.doneCount;
+			if (batch.model === requests[0]?.model) queue.tokens += batch.inputTokens;
+		}
+		return queue;
+	}
+
+	/** An upload has `content`. A result file has `lines`, which renders them each time it is called. */
+	addFile(api, { content, lines, ...fields }) {
+		const file = {
+			id: fields.id ?? api.fileId(this.random),
+			vendor: api.name,
+			purpose: content ? 'batch' : 'batch_output',
+			createdAt: this.time(),
+			...fields,
+			get bytes() {
+				if (content) return content.length;
+				let bytes = 0;
+				for (const line of lines()) bytes += Buffer.byteLength(line) + 1;
+				return bytes;
+			},
+		};
+		Object.defineProperties(file, { content: { value: content }, lines: { value: lines } });
+		this.#files.set(file.id, file);
+		return file;
+	}
+
+	addResultFile(batch, requests, render, fields) {
+		function* lines() {
+			for (const request of requests) yield render(request);
+		}
+		return this.addFile(batch.api, {
+			batchId: batch.id,
+			lines,
+			lineCount: requests.length,
+			...fields,
+		});
+	}
+
+	findFile(api, id) {
+		const file = this.#files.get(id);
+		return file?.vendor === api.name && !(file.expiresAt <= this.time()) ? file : undefined;
+	}
+
+	removeFile(id) {
+		this.#files.delete(id);
+	}
+
+	removeResults(batch) {
+		batch.resultsDropped = true;
+		for (const file of this.#files.values())
+			if (file.batchId === batch.id) this.removeFile(file.id);
+	}
+}
+
+module.exports = { Account };

@@ -1,0 +1,153 @@
+const { countTokens } = require('../answers');
+const { refuse } = require('../api-error');
+const { textOf } = require('../request');
+const { inlineAttachment, linkedAttachment } = require('../rules/attachments');
+const { checkAnthropicSchema } = require('../rules/schemas');
+const {
+	among,
+	anyObject,
+	integer,
+	list,
+	matching,
+	number,
+	object,
+	satisfying,
+	string,
+	stringOr,
+	tagged,
+	unchecked,
+} = require('../rules/shape');
+
+const MAX_BYTES = { image: 5_000_000, pdf: 32_000_000 };
+const SHORTEST_CACHED_TOKENS = 1024;
+
+const cacheable = {
+	cache_control: object({ 'type!': among('ephemeral'), ttl: among('5m', '1h') }),
+};
+const filledText = satisfying(
+	'non-whitespace text',
+	(value) => typeof value === 'string' && /\S/.test(value),
+);
+const text = { 'text!': filledText, ...cacheable, ...unchecked('citations') };
+const source = tagged({
+	base64: { 'media_type!': string, 'data!': string },
+	url: { 'url!': string },
+});
+const blocks = list(
+	tagged({
+		text,
+		image: { 'source!': source, ...cacheable, ...unchecked('transformations') },
+		document: { 'source!': source, ...cacheable, ...unchecked('citations context title') },
+	}),
+	1,
+);
+
+const fields = {
+	'model!': string,
+	'max_tokens!': integer(1),
+	'messages!': list(
+		object({
+			'role!': among('user', 'assistant'),
+			'content!': (content) => (typeof content === 'string' ? filledText : blocks)(content),
+		}),
+		1,
+	),
+	system: stringOr(list(tagged({ text }))),
+	output_config: object({
+		effort: among('low', 'medium', 'high', 'xhigh', 'max'),
+		format: tagged({ json_schema: { 'schema!': anyObject } }),
+	}),
+	thinking: tagged({
+		enabled: { 'budget_tokens!': integer(1024), ...unchecked('display') },
+		adaptive: unchecked('display'),
+		between_tools: unchecked('display'),
+		disabled: {},
+	}),
+	metadata: object({ user_id: string }),
+	stop_sequences: list(string),
+	stream: among(false),
+	tools: list(anyObject),
+	tool_choice: anyObject,
+	...cacheable,
+	...unchecked('container diagnostics inference_geo service_tier'),
+};
+
+const VERSIONS = new Map([
+	[
+		'2023-06-01',
+		object({ ...fields, temperature: number(0, 1), top_p: number(0, 1), top_k: integer(0) }),
+	],
+	['2026-10-21', object(fields)],
+]);
+
+const batchItem = object({ 'custom_id!': matching(/^[a-zA-Z0-9_-]{1,64}$/), 'params!': anyObject });
+const createBatch = object({ 'requests!': list(anyObject) });
+
+function check(shape, value, within = []) {
+	const problem = shape(value);
+	if (!problem) return;
+	const why = {
+		unknown: 'Extra inputs are not permitted',
+		missing: 'Field required',
+		invalid: `Input should be ${problem.expected}`,
+	}[problem.kind];
+	refuse(400, `${[...within, ...problem.path].join('.')}: ${why}`);
+}
+
+function checkCombinations(body, request) {
+	const { thinking, tool_choice: choice } = body;
+	if (thinking?.budget_tokens >= body.max_tokens) {
+		refuse(400, '`max_tokens` must be greater than `thinking.budget_tokens`.');
+	}
+	if (request.thinks && (body.temperature ?? 1) !== 1) {
+		refuse(400, '`temperature` may only be set to 1 when thinking is enabled.');
+	}
+	const forced = choice?.type === 'tool' || choice?.type === 'any';
+	if (
+		forced &&
+		(thinking?.type === 'enabled' || /(opus|sonnet)-5-[5-9]|fable-5-[1-9]/.test(body.model))
+	) {
+		refuse(400, 'tool_choice: forced tool use is not supported with this model or with thinking.');
+	}
+	if (request.schema && body.messages.at(-1).role === 'assistant') {
+		refuse(400, 'output_config.format cannot be used with a prefilled assistant message.');
+	}
+}
+
+const readerFor = ({ account, api, headers }) =>
+	function read(body, request) {
+		check(VERSIONS.get(headers['anthropic-version']), body);
+		request.model = body.model;
+		request.maxTokens = body.max_tokens;
+		request.thinks = body.thinking?.type === 'enabled' || body.thinking?.type === 'adaptive';
+
+		let breakpoints = 0;
+		function readBlock({ type, text, source, cache_control: cache }) {
+			if (cache && ++breakpoints > 4)
+				refuse(400, 'A maximum of 4 blocks with cache_control may be provided.');
+			if (!source) return text;
+			const kind = type === 'image' ? 'image' : 'pdf';
+			request.attachments.push(
+				source.type === 'url'
+					? linkedAttachment(kind, source.url)
+					: inlineAttachment(kind, source.media_type, source.data, { maxBytes: MAX_BYTES[kind] }),
+			);
+		}
+		if (body.system) request.system = textOf(body.system, readBlock);
+		if (breakpoints > 0 && countTokens(request.system) >= SHORTEST_CACHED_TOKENS) {
+			request.cachedPrefix = countTokens(request.system);
+			request.echo = {
+				cachesForAnHour: body.system.some((block) => block.cache_control?.ttl === '1h'),
+			};
+		}
+		request.setMessages(
+			body.messages.map(({ role, content }) => ({ role, content: textOf(content, readBlock) })),
+		);
+
+		if (!account.hasModel(api, body.model)) refuse(404, `model: ${body.model}`);
+		const format = body.output_config?.format;
+		if (format) request.schema = checkAnthropicSchema(format.schema, 'output_config.format.schema');
+		checkCombinations(body, request);
+	};
+
+module.exports = { VERSIONS, batchItem, createBatch, check, readerFor };

@@ -1,0 +1,54 @@
+const list = (names) => names.trim().split(/\s+/);
+
+/** Null means that any name is taken, as it names the user's own deployment or route. */
+const DEFAULT_MODELS = {
+	openai: list(`
+		gpt-6.3-astra gpt-6.2-sol gpt-6.1-terra gpt-6-luna gpt-5.6-sol gpt-5.6-terra gpt-5.6-luna
+		gpt-5.5 gpt-5.4 gpt-5.4-mini gpt-5.4-nano gpt-5.2 gpt-5.1 gpt-5 gpt-5-mini gpt-5-nano
+		gpt-4.1 gpt-4.1-mini gpt-4.1-nano gpt-4o gpt-4o-mini o3 o3-mini o4-mini ft:gpt-4o-mini:acme::a1
+		text-embedding-3-small text-embedding-3-large text-embedding-ada-002
+		whisper-1 tts-1 gpt-image-1 gpt-realtime omni-moderation-latest`),
+	anthropic: list(`
+		claude-opus-5-6 claude-sonnet-5-6 claude-fable-5-2 claude-haiku-5-5 claude-sonnet-5-5
+		claude-opus-5-5 claude-sonnet-5 claude-opus-5 claude-opus-4-6 claude-sonnet-4-6 claude-opus-4-5
+		claude-haiku-4-5 claude-haiku-4-5-20251001`),
+	gemini: list(`
+		gemini-4-argon gemini-4-carbon gemini-4-neon gemini-4-hydrogen gemini-3.8-flash gemini-3.5-flash
+		gemini-3.5-flash-lite gemini-3.1-pro-preview gemini-2.5-pro gemini-2.5-flash
+		gemini-2.5-flash-lite gemini-flash-latest gemini-embedding-001 imagen-4.0-generate-001`),
+	mistral: list(`
+		mistral-small-latest mistral-medium-latest mistral-large-latest ministral-3b-latest
+		ministral-8b-latest ministral-14b-latest magistral-medium-latest mistral-embed mistral-ocr-latest`),
+	groq: list(`
+		llama-3.1-8b-instant llama-3.3-70b-versatile openai/gpt-oss-20b openai/gpt-oss-120b
+		meta-llama/llama-4-scout-17b-16e-instruct whisper-large-v3`),
+	dashscope: list('qwen-plus qwen-max qwen-flash qwen-turbo batch-test-model text-embedding-v4'),
+	azure: null,
+	litellm: null,
+};
+
+/** What a request for one of these aliases is answered by. */
+const SNAPSHOTS = new Map([
+	['gpt-5', 'gpt-5-2025-08-07'],
+	['gpt-5-mini', 'gpt-5-mini-2025-08-07'],
+	['gpt-5-nano', 'gpt-5-nano-2025-08-07'],
+	['gpt-5.4-nano', 'gpt-5.4-nano-2026-03-17'],
+	['gpt-4o-mini', 'gpt-4o-mini-2024-07-18'],
+	['claude-haiku-4-5', 'claude-haiku-4-5-20251001'],
+]);
+
+const snapshotOf = (model) => SNAPSHOTS.get(model) ?? model;
+
+function purposeOf(model) {
+	if (/embed/.test(model)) return 'embedding';
+	return /^(whisper|tts|imagen|gpt-image|gpt-realtime|omni-moderation|mistral-ocr)/.test(model)
+		? 'other'
+		: 'chat';
+}
+
+function dimensionsOf(model) {
+	if (/3-large|gemini/.test(model)) return 3072;
+	return /mistral|-v4/.test(model) ? 1024 : 1536;
+}
+
+module.exports = { DEFAULT_MODELS, snapshotOf, purposeOf, dimensionsOf };
