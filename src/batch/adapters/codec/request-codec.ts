@@ -1,0 +1,66 @@
+import type {
+	Attachment,
+	BatchRequest,
+	JsonObject,
+	OutputDirective,
+	OutputSpec,
+} from '../../contract';
+import type { ReservedParams } from './merge-params';
+
+/** The part of a request that most rows of a batch share. */
+export type RequestSettings = Omit<BatchRequest, 'prompt' | 'turns' | 'attachments'> & {
+	model: string;
+};
+
+/** The body of one endpoint. Fields left undefined are not sent. */
+export interface RequestCodec {
+	promptField: string;
+	reserved: ReservedParams;
+	minTokens?: number;
+	maxTemperature?: number;
+	/** Any value is passed on when left out. */
+	efforts?: readonly string[];
+	directive(output: OutputSpec): OutputDirective;
+	/** Every field but `promptField`. */
+	settings(request: RequestSettings): Record<string, unknown>;
+	prompt(request: BatchRequest & RequestSettings): unknown;
+	/** Gives each key one spelling, where the vendor takes several. */
+	normalizeParams?(params: JsonObject): JsonObject;
+}
+
+/** About 1,024 tokens, below which vendors cache little or nothing. */
+const MIN_CACHED_CHARACTERS = 4096;
+
+export const worthCaching = ({ sharesSystemPrompt, systemPrompt = '' }: RequestSettings) =>
+	sharesSystemPrompt === true && systemPrompt.length >= MIN_CACHED_CHARACTERS;
+
+export const attachmentUrl = (attachment: Attachment) =>
+	'url' in attachment ? attachment.url : `data:${attachment.mimeType};base64,${attachment.base64}`;
+
+export const pdfName = (attachment: Attachment) =>
+	('fileName' in attachment && attachment.fileName) || 'document.pdf';
+
+/** Attachments come before the text, which vendors advise. An empty text part is refused. */
+export function userParts(
+	{ prompt, attachments = [] }: BatchRequest,
+	attachmentPart: (attachment: Attachment) => object,
+	textPart: (text: string) => object,
+): object[] {
+	const parts = attachments.map(attachmentPart);
+	if (prompt.trim()) parts.push(textPart(prompt));
+	return parts;
+}
+
+/** The earlier turns and the prompt, as the `role` and `content` pairs that most vendors take. */
+export function conversation(
+	request: BatchRequest,
+	attachmentPart: (attachment: Attachment) => object,
+	textType = 'text',
+): object[] {
+	const messages: object[] = request.turns?.map(({ role, content }) => ({ role, content })) ?? [];
+	const content = request.attachments?.length
+		? userParts(request, attachmentPart, (text) => ({ type: textType, text }))
+		: request.prompt;
+	messages.push({ role: 'user', content });
+	return messages;
+}

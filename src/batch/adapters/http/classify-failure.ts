@@ -1,0 +1,91 @@
+import type { VendorFault } from '../../contract';
+import { isBilling, isQueueLimit, type Complaint } from './vendor-complaint';
+
+/** `read` is any call that is safe to repeat, cancels and deletes included. */
+export type CallKind = 'read' | 'upload' | 'create' | 'ordinary';
+
+export const REMEDIES: Record<VendorFault, string> = {
+	auth: "Check the credential's API key, and that it may use batches and this model.",
+	billing: "Add credit or raise the spending limit in the vendor's console, then run again.",
+	invalid: 'Correct the model, option or schema that the message names.',
+	not_found:
+		'Check the id, and that the credential is the one that made it. Vendors keep results for a limited time.',
+	unsupported:
+		"Check the credential's base URL and protocol, and that this endpoint and model offer the call.",
+	queue_full: 'Wait for running batches to end, or send fewer rows at a time.',
+	rate_limit: 'Wait a moment and try again.',
+	server: "Try again later, and see the vendor's status page if it goes on.",
+	unreachable: "Check the credential's base URL, the network and any proxy.",
+	interrupted: 'Try again, and check the network and any proxy if it goes on.',
+	blocked: "Set the credential's base URL to the address that serves the API, with no redirect.",
+};
+
+const BAD_KEY = /API key (not valid|expired)/i;
+const ABSENT_FILE =
+	/not found|no such|not exist|not be found|(not|n't) find|not (yet )?(ready|processed|available|visible)|still (being )?process|not in an active state|not a completed import/i;
+const NO_ROUTE =
+	/^$|^<|^(404:? )?(page |resource )?not found\.?$|invalid url|cannot post|unknown (request )?(url|route|path|endpoint)|no (such )?(route|endpoint)|requested url/i;
+const BATCH_ONLY = /\bonly\b.{0,40}\bbatch|\bbatch.{0,40}\bonly\b|(global|datazone) ?batch/i;
+
+/** On a create, `server` and `interrupted` mean that the batch may exist and be billed. */
+export function classifyStatus(status: number, complaint: Complaint, kind: CallKind): VendorFault {
+	const { message, codes } = complaint;
+	const spends = kind === 'create' || kind === 'ordinary';
+
+	if (status === 501 && kind !== 'create') return 'unsupported';
+	if (status >= 500 || (status === 409 && spends)) return 'server';
+	// 499 is a proxy or Google saying that the call was dropped part-way.
+	if (status === 408 || status === 499) return 'interrupted';
+	// A 302 or 303 can point at the thing that the call has just made.
+	if (status < 400) return spends && (status === 302 || status === 303) ? 'interrupted' : 'blocked';
+	if (status === 402 || isBilling(complaint)) return 'billing';
+	if (status === 429) return kind === 'create' ? 'queue_full' : 'rate_limit';
+	if (kind === 'create' && isQueueLimit(complaint)) return 'queue_full';
+	if (status === 413 && (kind === 'create' || kind === 'upload')) return 'queue_full';
+	if (status === 401 || BAD_KEY.test(message)) return 'auth';
+	// Gemini answers 403, and others 400, for a file that is not there.
+	if (kind === 'read' || kind === 'create') {
+		if (/\bfile|_file/i.test(message) && ABSENT_FILE.test(message)) return 'not_found';
+	}
+	if (codes.includes('model_not_found') && kind !== 'read') return 'invalid';
+	if (status === 403 || status === 407) return 'auth';
+	if (status === 405) return 'unsupported';
+	if (kind === 'ordinary' && (/OperationNotSupported/i.test(codes) || BATCH_ONLY.test(message))) {
+		return 'unsupported';
+	}
+	if (status === 404 || status === 410) {
+		if (kind === 'read') return 'not_found';
+		const namesModel = /model|deployment/i.test(message);
+		if (NO_ROUTE.test(message) || (kind === 'upload' && !namesModel)) return 'unsupported';
+	}
+	return 'invalid';
+}
+
+const NEVER_CONNECTED =
+	/^(ECONNREFUSED|ENOTFOUND|EAI_\w+|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_\w+|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG|\w*HANDSHAKE_FAILURE)|CERT_\w+|\w*SELF_SIGNED_CERT\w*|UNABLE_TO_(VERIFY|GET)_\w+|HOSTNAME_MISMATCH)$/;
+
+interface SystemError {
+	code?: unknown;
+	syscall?: unknown;
+	cause?: unknown;
+	errors?: unknown;
+}
+
+/** The error and its causes. */
+export function causeChain(error: unknown): SystemError[] {
+	const chain: SystemError[] = [];
+	for (let link = error; typeof link === 'object' && link && chain.length < 8;) {
+		chain.push(link);
+		link = (link as SystemError).cause;
+	}
+	return chain;
+}
+
+/** ETIMEDOUT and EHOSTUNREACH also end open sockets, so they count only from `connect`. */
+export function neverConnected(error: unknown): boolean {
+	return causeChain(error).some(({ code, syscall, errors }) =>
+		Array.isArray(errors) && errors.length > 0
+			? errors.every(neverConnected)
+			: syscall === 'connect' || (typeof code === 'string' && NEVER_CONNECTED.test(code)),
+	);
+}

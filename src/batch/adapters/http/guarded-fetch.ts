@@ -1,0 +1,74 @@
+import { LlmBatchVendorError } from '../../contract';
+import { REMEDIES } from './classify-failure';
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/** Carries a failure through an SDK, which drops any error whose words suggest a timeout. */
+export class FetchFailure extends Error {
+	constructor(readonly reason: unknown) {
+		super('fetch failed');
+	}
+}
+
+/**
+ * The one way out to the network. It alone holds the key and extra headers, adds them only for the
+ * base URL's origin, and follows redirects itself so that this holds on every hop.
+ */
+export function createGuardedFetch(
+	baseUrl: string,
+	credentialHeaders: Record<string, string>,
+	customFetch?: typeof fetch,
+): typeof fetch {
+	const base = new URL(baseUrl);
+
+	function checkTarget(url: URL): void {
+		if (url.protocol === 'https:' || url.protocol === base.protocol) return;
+		throw new LlmBatchVendorError(
+			`The endpoint pointed to a ${url.protocol} address, which is not secure`,
+			{
+				fault: 'blocked',
+				remedy: REMEDIES.blocked,
+			},
+		);
+	}
+
+	async function follow(url: URL, init: RequestInit): Promise<Response> {
+		const { method = 'GET', body, signal } = init;
+		const streamed = typeof body === 'object' && body !== null;
+		const plainHeaders = Object.fromEntries(new Headers(init.headers));
+		// The SDKs are given a stand-in key.
+		delete plainHeaders.authorization;
+
+		for (let hop = 0; ; hop++) {
+			checkTarget(url);
+			const response = await (customFetch ?? fetch)(url.href, {
+				method,
+				headers:
+					url.origin === base.origin ? { ...plainHeaders, ...credentialHeaders } : plainHeaders,
+				body,
+				signal,
+				redirect: 'manual',
+				...(streamed && { duplex: 'half' }),
+			});
+			const location = response.headers.get('location');
+			if (!REDIRECTS.has(response.status) || location === null) return response;
+			if (hop === MAX_REDIRECTS || !URL.canParse(location, url.href)) return response;
+
+			const next = new URL(location, url);
+			// Only 307 and 308 promise that the call was not acted on. Prompts stay on their origin.
+			const repeatable = response.status >= 307 && !streamed && next.origin === base.origin;
+			if (method !== 'GET' && !repeatable) return response;
+			await response.body?.cancel().catch(() => {});
+			url = next;
+		}
+	}
+
+	return async (input, init = {}) => {
+		try {
+			return await follow(new URL(input instanceof Request ? input.url : input), init);
+		} catch (error) {
+			throw new FetchFailure(error);
+		}
+	};
+}

@@ -1,0 +1,284 @@
+import type { z } from 'zod/v4';
+
+import {
+	LlmBatchVendorError,
+	MINUTE,
+	SECOND,
+	systemClock,
+	type AdapterOptions,
+	type Clock,
+	type VendorErrorDetails,
+	type VendorFault,
+} from '../../contract';
+import { checkApiKey, checkBaseUrl, checkHeaders } from '../connection-settings';
+import { parseJson } from '../json';
+import { MB, type Vendor } from '../vendors';
+import {
+	causeChain,
+	classifyStatus,
+	neverConnected,
+	REMEDIES,
+	type CallKind,
+} from './classify-failure';
+import { createGuardedFetch, FetchFailure } from './guarded-fetch';
+import type { RequestBody } from './request-body';
+import { READ_POLICY, readRetryAfter, retry } from './retry';
+import { createScrubber } from './scrub-secrets';
+import { readComplaint, statedTokenLimit } from './vendor-complaint';
+
+const REPLY_TIMEOUT = MINUTE;
+/** How long a reply that has begun may stay silent. */
+export const IDLE_TIMEOUT = 2 * MINUTE;
+/** Only Gemini's inline results come near it: they arrive whole, and twice. */
+const MAX_REPLY_BYTES = 400 * MB;
+const MAX_COMPLAINT_BYTES = MB;
+
+/** Allows for an uplink as slow as 2 Mbit/s. */
+export const sendingTimeout = (bytes: number) => REPLY_TIMEOUT + Math.ceil(bytes / 250);
+
+/** Makes one HTTP call. The argument has the shape of the SDKs' request options. */
+export type Send = (options: {
+	signal: AbortSignal;
+	timeout: number;
+	maxRetries: 0;
+}) => Promise<Response>;
+
+export interface Call {
+	kind: CallKind;
+	/** Completes "when asked to". */
+	action: string;
+	send: Send;
+	timeoutMs?: number;
+	signal?: AbortSignal;
+	/** Runs even after the adapter's signal has aborted. */
+	cleanup?: boolean;
+}
+
+export interface Reply {
+	headers: Headers;
+	/** Must be read, to its end or to a `break`, for the connection to be freed. */
+	chunks: AsyncIterable<Uint8Array>;
+}
+
+/** The fields of an SDK's error for an HTTP status. */
+interface StatusFailure {
+	status: number;
+	headers?: Headers;
+	error?: unknown;
+	message?: string;
+}
+
+/** Timeouts, retries and the meaning of every failure, for SDK and plain HTTP calls alike. */
+export class Transport {
+	readonly baseUrl: string;
+	readonly clock: Clock;
+	readonly signal?: AbortSignal;
+	readonly fetch: typeof fetch;
+	readonly scrub: (text: string) => string;
+	/** The vendor as the subject of a sentence. */
+	readonly subject: string;
+
+	private readonly abortable = new Set<AbortController>();
+
+	constructor(
+		options: AdapterOptions,
+		vendor: Vendor,
+		keyHeaders: (apiKey: string) => Record<string, string>,
+	) {
+		const apiKey = checkApiKey(options.apiKey ?? '');
+		const extraHeaders = checkHeaders(options.headers ?? {});
+		const clientUrl = (options.client as { baseURL?: string } | undefined)?.baseURL;
+		this.baseUrl = checkBaseUrl(options.baseUrl ?? clientUrl ?? vendor.baseUrl ?? '');
+		this.clock = options.clock ?? systemClock;
+		this.signal = options.signal;
+		this.subject = vendor.name === 'custom' ? 'The endpoint' : vendor.displayName;
+		this.scrub = createScrubber([apiKey, ...Object.values(extraHeaders)]);
+
+		const headers = apiKey ? keyHeaders(apiKey) : {};
+		for (const [name, value] of Object.entries(extraHeaders)) headers[name.toLowerCase()] = value;
+		this.fetch = createGuardedFetch(this.baseUrl, headers, options.fetch);
+	}
+
+	/** A call without an SDK, to a path under the base URL or to a URL that the vendor gave. */
+	http(method: string, target: string | URL, request?: Partial<RequestBody>): Send {
+		const url = typeof target === 'string' ? this.baseUrl + target : target;
+		return ({ signal }) => this.fetch(url, { method, signal, ...request });
+	}
+
+	error(message: string, fault: VendorFault, details?: Partial<VendorErrorDetails>) {
+		return new LlmBatchVendorError(this.scrub(message), {
+			fault,
+			remedy: REMEDIES[fault],
+			...details,
+		});
+	}
+
+	/** A call that is safe to repeat. */
+	read<T>(action: string, schema: z.ZodType<T>, send: Send): Promise<T> {
+		return this.retried(() => this.once({ kind: 'read', action, send }, schema));
+	}
+
+	download(action: string, send: Send): Promise<Reply> {
+		return this.retried(() => this.open({ kind: 'read', action, send }));
+	}
+
+	async once<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
+		return await this.parse(call, await this.open(call), schema);
+	}
+
+	async parse<T>({ action }: Call, reply: Reply, schema: z.ZodType<T>): Promise<T> {
+		const text = await readText(reply.chunks, MAX_REPLY_BYTES);
+		const parsed = schema.safeParse(parseJson(text));
+		if (parsed.success) return parsed.data;
+		throw this.error(
+			`${this.subject} gave a reply that cannot be read when asked to ${action}`,
+			'interrupted',
+			{ remedy: "Check the credential's base URL and protocol, then try again." },
+		);
+	}
+
+	async open(call: Call): Promise<Reply> {
+		if (this.signal?.aborted && !call.cleanup) {
+			throw this.error(`The call to ${call.action} was stopped before it was sent`, 'unreachable', {
+				remedy: 'Run it again.',
+			});
+		}
+		const { timeoutMs = REPLY_TIMEOUT } = call;
+		const controller = new AbortController();
+		// Dropping a call that spends money would lose what it bought.
+		const detached = call.kind === 'create' || call.kind === 'ordinary' || call.cleanup;
+		const signals = [controller.signal, call.signal, detached ? undefined : this.signal];
+		const signal = AbortSignal.any(signals.filter((entry) => entry !== undefined));
+		if (!detached) this.abortable.add(controller);
+
+		// Real timers: a test's clock jumps ahead while real sockets are still at work.
+		const abortAfter = (ms: number) =>
+			setTimeout(
+				() => controller.abort(new Error(`no reply for ${Math.round(ms / SECOND)} s`)),
+				ms,
+			);
+		const deadline = abortAfter(timeoutMs);
+		const release = () => {
+			clearTimeout(deadline);
+			this.abortable.delete(controller);
+		};
+		const explain = (error: unknown) => this.explain(error, call, signal);
+
+		async function* readBody({ body }: Response): AsyncIterable<Uint8Array> {
+			const reader = (body as ReadableStream<Uint8Array> | null)?.getReader();
+			try {
+				while (reader) {
+					const idle = abortAfter(IDLE_TIMEOUT);
+					const next = await untilAborted(reader.read(), signal).finally(() => clearTimeout(idle));
+					if (next.done) return;
+					yield next.value;
+				}
+			} catch (error) {
+				throw explain(new BrokenReply(error));
+			} finally {
+				release();
+				reader?.cancel().catch(() => {});
+			}
+		}
+
+		let response: Response;
+		try {
+			signal.throwIfAborted();
+			const sent = call.send({ signal, timeout: timeoutMs + SECOND, maxRetries: 0 });
+			response = await untilAborted(sent, signal);
+		} catch (error) {
+			release();
+			throw explain(error);
+		}
+		if (!response.ok) {
+			const error = await readText(readBody(response), MAX_COMPLAINT_BYTES).catch(() => '');
+			throw this.explainStatus({ status: response.status, headers: response.headers, error }, call);
+		}
+		// A download may take as long as it keeps moving.
+		if (call.kind === 'read') clearTimeout(deadline);
+		return { headers: response.headers, chunks: readBody(response) };
+	}
+
+	close(): void {
+		for (const controller of this.abortable) controller.abort();
+	}
+
+	private retried<T>(attempt: () => Promise<T>): Promise<T> {
+		return retry(attempt, READ_POLICY, this.clock, this.signal);
+	}
+
+	private explain(thrown: unknown, call: Call, signal: AbortSignal): LlmBatchVendorError {
+		const carrier = causeChain(thrown).find((link) => link instanceof FetchFailure);
+		const error = carrier ? carrier.reason : thrown;
+		if (error instanceof LlmBatchVendorError) return error;
+		if (!carrier && typeof (error as Partial<StatusFailure> | null)?.status === 'number') {
+			return this.explainStatus(error as StatusFailure, call);
+		}
+		const begun = error instanceof BrokenReply;
+		const reason = describe(signal.aborted ? signal.reason : begun ? error.reason : error);
+		return !signal.aborted && neverConnected(error)
+			? this.error(
+					`${this.subject} could not be reached to ${call.action}: ${reason}`,
+					'unreachable',
+				)
+			: this.error(
+					`${this.subject} gave no whole reply when asked to ${call.action}: ${reason}`,
+					'interrupted',
+				);
+	}
+
+	private explainStatus(failure: StatusFailure, { kind, action }: Call): LlmBatchVendorError {
+		const { status, headers } = failure;
+		// An SDK keeps a body that is not JSON only in its message, after the status.
+		const text = failure.message?.replace(/^\d+ (status code \(no body\))?/, '');
+		const complaint = readComplaint(failure.error ?? text);
+		const fault = classifyStatus(status, complaint, kind);
+		const words = complaint.message.startsWith('<') ? '' : complaint.message || complaint.codes;
+		return this.error(
+			`${this.subject} answered ${status} when asked to ${action}${words && `: ${words}`}`,
+			fault,
+			{
+				status,
+				retryAfterMs: readRetryAfter(headers, this.clock.now()),
+				limitTokens: fault === 'queue_full' ? statedTokenLimit(complaint) : undefined,
+			},
+		);
+	}
+}
+
+/** Once a reply has begun the vendor has seen the call, whatever the error says of itself. */
+class BrokenReply {
+	constructor(readonly reason: unknown) {}
+}
+
+function describe(error: unknown): string {
+	const { code, message } = (causeChain(error).at(-1) ?? {}) as {
+		code?: unknown;
+		message?: unknown;
+	};
+	return (
+		([message, code].find((text) => typeof text === 'string' && text !== '') as string) ?? 'stopped'
+	);
+}
+
+/** Holds the timeouts even over a `fetch` that ignores its signal. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+	return new Promise((resolve, reject) => {
+		const abort = () => reject(new Error('aborted'));
+		signal.addEventListener('abort', abort);
+		if (signal.aborted) abort();
+		work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+	});
+}
+
+/** Empty for a body over the limit. */
+async function readText(chunks: AsyncIterable<Uint8Array>, maxBytes: number): Promise<string> {
+	const held: Uint8Array[] = [];
+	let bytes = 0;
+	for await (const chunk of chunks) {
+		bytes += chunk.length;
+		if (bytes > maxBytes) return '';
+		held.push(chunk);
+	}
+	return new TextDecoder().decode(Buffer.concat(held));
+}

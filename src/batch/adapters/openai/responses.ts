@@ -1,0 +1,145 @@
+import { z } from 'zod/v4';
+
+import type { Attachment, JsonValue, OutputDirective } from '../../contract';
+import { cacheDetailsSchema } from '../codec/chat-completions';
+import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../codec/merge-params';
+import {
+	attachmentUrl,
+	conversation,
+	pdfName,
+	worthCaching,
+	type RequestCodec,
+	type RequestSettings,
+} from '../codec/request-codec';
+import {
+	answered,
+	count,
+	errored,
+	optionalText,
+	toUsage,
+	type Outcome,
+} from '../codec/result-item';
+import { toOpenAiSchema } from '../schema';
+
+const EXPLICIT = { mode: 'explicit' };
+
+/** From GPT-5.6 on a cache write costs extra, and by default each row's own prompt is written. */
+export function chargesForCacheWrites(model: string): boolean {
+	const [, major = 0, minor = 0] = /^(?:ft:)?gpt-(\d\d?)(?:\.(\d+))?/.exec(model) ?? [];
+	return +major > 5 || (+major === 5 && +minor >= 6);
+}
+
+function attachmentPart(attachment: Attachment): object {
+	const url = attachmentUrl(attachment);
+	if (attachment.kind === 'image') return { type: 'input_image', image_url: url, detail: 'auto' };
+	return 'url' in attachment
+		? { type: 'input_file', file_url: url }
+		: { type: 'input_file', filename: pdfName(attachment), file_data: url };
+}
+
+export function responsesCodec(controlsCache: (model: string) => boolean): RequestCodec {
+	// `instructions` cannot carry a breakpoint, so a cached system prompt goes as a message.
+	const marksSystemPrompt = (request: RequestSettings) =>
+		worthCaching(request) && controlsCache(request.model);
+
+	return {
+		promptField: 'input',
+		reserved: {
+			instructions: USE_PROMPT,
+			prompt: USE_PROMPT,
+			'text.format': USE_OUTPUT,
+			background: WHOLE_ANSWERS,
+			store: 'Remove it: responses are never stored at the vendor.',
+		},
+		minTokens: 16,
+		maxTemperature: 2,
+		directive: (output): OutputDirective =>
+			output.kind === 'json'
+				? {
+						text: {
+							format: { type: 'json_schema', name: 'output', ...toOpenAiSchema(output.schema) },
+						},
+					}
+				: {},
+		settings: (request) => ({
+			model: request.model,
+			store: false,
+			instructions: (!marksSystemPrompt(request) && request.systemPrompt) || undefined,
+			max_output_tokens: request.maxTokens,
+			temperature: request.temperature,
+			reasoning: request.reasoningEffort ? { effort: request.reasoningEffort } : undefined,
+			prompt_cache_options: controlsCache(request.model) ? EXPLICIT : undefined,
+		}),
+		prompt(request) {
+			const marked = marksSystemPrompt(request);
+			if (!marked && !request.turns?.length && !request.attachments?.length) return request.prompt;
+			const messages = conversation(request, attachmentPart, 'input_text');
+			if (!marked) return messages;
+			const part = {
+				type: 'input_text',
+				text: request.systemPrompt,
+				prompt_cache_breakpoint: EXPLICIT,
+			};
+			return [{ role: 'developer', content: [part] }, ...messages];
+		},
+	};
+}
+
+const responseSchema = z.object({
+	model: optionalText,
+	status: optionalText,
+	error: z.unknown(),
+	incomplete_details: z.object({ reason: optionalText }).nullish(),
+	text: z.object({ format: z.object({ type: optionalText }).nullish() }).nullish(),
+	output: z.array(
+		z.object({
+			type: z.string(),
+			content: z
+				.array(z.object({ type: optionalText, text: optionalText, refusal: optionalText }))
+				.nullish()
+				.catch(null),
+		}),
+	),
+	usage: z
+		.object({ input_tokens: count, output_tokens: count, input_tokens_details: cacheDetailsSchema })
+		.nullish(),
+});
+
+export function readResponse(body: unknown): Outcome | undefined {
+	const reply = responseSchema.safeParse(body).data;
+	if (!reply) return undefined;
+	const { model = null, status, output, usage: tokens } = reply;
+	const details = tokens?.input_tokens_details;
+	const usage = tokens
+		? toUsage(
+				tokens.input_tokens,
+				tokens.output_tokens,
+				details?.cached_tokens,
+				details?.cache_write_tokens,
+			)
+		: null;
+	if (status === 'failed') return { ...errored(reply.error, 'The response failed'), model, usage };
+
+	// Earlier messages are the model's remarks between tool calls.
+	const message = output.findLast(({ type }) => type === 'message');
+	let text = '';
+	let refusal: string | undefined;
+	for (const part of message?.content ?? []) {
+		if (part.type === 'output_text') text += part.text ?? '';
+		else if (part.type === 'refusal') refusal = part.refusal ?? '';
+	}
+
+	let finishReason = 'stop';
+	let other: JsonValue | undefined;
+	const last = output.findLast(({ type }) => type !== 'reasoning');
+	if (refusal !== undefined) finishReason = 'refusal';
+	else if (status && status !== 'completed') {
+		const reason = reply.incomplete_details?.reason ?? status;
+		finishReason = reason === 'max_output_tokens' ? 'length' : reason;
+	} else if (last && last !== message) {
+		finishReason = last.type;
+		other = (body as { output: JsonValue }).output;
+	}
+	const isJson = reply.text?.format?.type?.startsWith('json');
+	return answered({ text, isJson, other, detail: refusal }, finishReason, model, usage);
+}
