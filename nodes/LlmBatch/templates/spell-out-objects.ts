@@ -3,13 +3,17 @@ import type { IExecuteFunctions } from 'n8n-workflow';
 import { evaluateChunks, type Chunk } from './template';
 import { holdsObject, toText } from './to-text';
 
-function evaluateAlone(context: IExecuteFunctions, chunk: Chunk, itemIndex: number): unknown {
+/** The JSON of the chunk's value, if n8n would write that as `[object Object]`. */
+function objectJson(context: IExecuteFunctions, chunk: Chunk, itemIndex: number) {
+	let value: unknown;
 	try {
-		return evaluateChunks(context, [chunk], itemIndex);
+		value = evaluateChunks(context, [chunk], itemIndex);
 	} catch {
-		// n8n renders a function amid text but refuses one that stands alone.
-		return undefined;
+		// A function cannot leave n8n's sandbox, nor an object with a field such as `toString`.
+		const inSandbox = { ...chunk, text: `JSON.stringify(${chunk.text}\n)` };
+		return evaluateChunks(context, [inSandbox], itemIndex) as string | undefined;
 	}
+	return holdsObject(value) ? toText(value) : undefined;
 }
 
 /**
@@ -29,9 +33,9 @@ export function spellOutObjects(
 	const objects: string[] = [];
 	const marked = chunks.map((chunk) => {
 		if (chunk.type === 'text') return chunk;
-		const value = evaluateAlone(context, chunk, itemIndex);
-		if (!holdsObject(value)) return chunk;
-		objects.push(toText(value));
+		const json = objectJson(context, chunk, itemIndex);
+		if (json === undefined) return chunk;
+		objects.push(json);
 		return { ...chunk, text: `'${marker}'` };
 	});
 	if (objects.length === 0) return rendered;
