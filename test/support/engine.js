@@ -13,6 +13,7 @@ process.env.N8N_LOG_LEVEL ??= 'silent';
 const { ExecutionLifecycleHooks, WorkflowExecute } = require('n8n-core');
 const { createRunExecutionData, Expression, Workflow } = require('n8n-workflow');
 const { chain } = require('../../scripts/n8n/chain');
+const { summariseRun } = require('../../scripts/n8n/summarise-run');
 const { testNodeTypes } = require('./test-nodes');
 
 // The defaults of n8n 2.41, with more isolates so that a test can overlap executions.
@@ -42,20 +43,6 @@ function credentialsHelper(credentials) {
 		isCredentialUsableByNode: () => true,
 		getParentTypes: () => [],
 		getCredentialsProperties: () => [],
-	};
-}
-
-function summarise(run) {
-	const { runData, error } = run.data.resultData;
-	const lastRuns = Object.entries(runData).map(([name, runs]) => [name, runs.at(-1)]);
-	const byNode = (pick) => Object.fromEntries(lastRuns.map(([name, task]) => [name, pick(task)]));
-	return {
-		status: run.status,
-		error,
-		outputs: byNode((task) => task.data?.main ?? []),
-		hints: byNode((task) => task.hints ?? []),
-		waitTill: run.waitTill,
-		data: run.data,
 	};
 }
 
@@ -125,7 +112,8 @@ async function runWorkflow({
 
 	if (signal?.aborted) running.cancel();
 	signal?.addEventListener('abort', () => running.cancel(), { once: true });
-	return { executionId, ...summarise(await running) };
+	const { status, waitTill, data } = await running;
+	return { executionId, status, waitTill, ...summariseRun(data) };
 }
 
 module.exports = { chain, runWorkflow, userFolder };

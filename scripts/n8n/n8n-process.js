@@ -1,0 +1,98 @@
+const { cp, mkdtemp, rm } = require('node:fs/promises');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const { name: packageName } = require('../../package.json');
+const { node24, pathWithNode24 } = require('../lib/paths');
+const { run } = require('../lib/run');
+const { freePort, HOST, startServerProcess } = require('../lib/server-process');
+const { installN8n } = require('./install-n8n');
+const { installPackage } = require('./install-package');
+
+/** Keeps n8n on loopback, and from calling home. */
+const QUIET = {
+	N8N_LISTEN_ADDRESS: HOST,
+	N8N_WORKER_SERVER_ADDRESS: HOST,
+	N8N_RUNNERS_BROKER_LISTEN_ADDRESS: HOST,
+	N8N_DISABLED_MODULES: 'mcp-registry',
+	N8N_DIAGNOSTICS_ENABLED: 'false',
+	N8N_VERSION_NOTIFICATIONS_ENABLED: 'false',
+	N8N_TEMPLATES_ENABLED: 'false',
+	N8N_VERIFIED_PACKAGES_ENABLED: 'false',
+	N8N_DYNAMIC_BANNERS_ENABLED: 'false',
+	N8N_LICENSE_AUTO_RENEW_ENABLED: 'false',
+	N8N_PERSONALIZATION_ENABLED: 'false',
+};
+
+const isHealthy = (url) =>
+	fetch(`${url}/healthz/readiness`).then(
+		(response) => response.ok,
+		() => false,
+	);
+
+/**
+ * Starts `n8n start` or `n8n worker` with its own ports and a throwaway user folder.
+ * It inherits no settings: a developer's own n8n variables, keys and proxy stay out.
+ */
+async function startN8nProcess(command, { env, withPackage = true } = {}) {
+	const [n8n, packageFolder] = await Promise.all([installN8n(), withPackage && installPackage()]);
+	const [port, brokerPort] = [await freePort(), await freePort()];
+	const url = `http://${HOST}:${port}`;
+	const userFolder = await mkdtemp(join(tmpdir(), 'llm-batch-n8n-'));
+	const environment = {
+		...QUIET,
+		PATH: pathWithNode24,
+		HOME: userFolder,
+		N8N_USER_FOLDER: userFolder,
+		N8N_HOST: HOST,
+		N8N_PORT: port,
+		N8N_SECURE_COOKIE: 'false',
+		N8N_RUNNERS_BROKER_PORT: brokerPort,
+		...(command === 'worker' && { QUEUE_HEALTH_CHECK_ACTIVE: true, QUEUE_HEALTH_CHECK_PORT: port }),
+		...env,
+	};
+
+	let server;
+	let earlierLog = '';
+	const instance = {
+		url,
+		userFolder,
+		pid: () => server.pid,
+		/** Everything it has printed, over all restarts. */
+		log: () => earlierLog + server.log(),
+		/** `kill -9`, unless given another signal. The user folder stays. */
+		kill: async (signal) => await server?.kill(signal),
+		/** Kills it if it is running, and starts it on the same folder and port. */
+		async restart(changedEnv) {
+			await instance.kill();
+			earlierLog += server?.log() ?? '';
+			server = await startServerProcess('n8n', node24, [n8n, command], {
+				cwd: userFolder,
+				env: Object.assign(environment, changedEnv),
+				isReady: () => isHealthy(url),
+			});
+		},
+		/** Runs another n8n command, such as `execute`, on the same folder. Resolves to its output. */
+		async cli(...args) {
+			const cliEnv = { ...environment, N8N_RUNNERS_BROKER_PORT: await freePort() };
+			return await run(node24, [n8n, ...args], { cwd: userFolder, env: cliEnv, inherit: false });
+		},
+		/** Ends it for good and deletes the user folder. */
+		async stop() {
+			await instance.kill();
+			await rm(userFolder, { recursive: true, force: true, maxRetries: 3 });
+		},
+	};
+
+	try {
+		// From a link into the cache, the package would find this project's dev dependencies.
+		const target = join(userFolder, '.n8n/nodes/node_modules', packageName);
+		if (packageFolder) await cp(packageFolder, target, { recursive: true });
+		await instance.restart();
+	} catch (error) {
+		await instance.stop();
+		throw error;
+	}
+	return instance;
+}
+
+module.exports = { startN8nProcess };
