@@ -72,8 +72,9 @@ export async function createValidator(source: Schema): Promise<Validator> {
 	try {
 		validateAnswer = ajv.addSchema(schema, SCHEMA_ID).compile(schema);
 	} catch (error) {
+		const { name, message } = error as Error;
 		throw new LlmBatchInputError(
-			`'JSON Schema' cannot be compiled: ${(error as Error).message}`,
+			`'JSON Schema' cannot be compiled: ${name === 'RangeError' ? 'its references go too deep' : message}`,
 			'Correct or simplify the schema',
 		);
 	}

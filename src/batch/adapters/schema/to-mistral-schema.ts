@@ -3,7 +3,7 @@ import { findCycle, subschemas } from '../../output/schema';
 import { always, isScalarList, type Dialect } from './dialect';
 import { strictOrLoose, type StrictOrLoose } from './strict-or-loose';
 
-/** Mistral publishes no list of keywords, so only the plainest are sent. */
+/** Mistral publishes no list of keywords and is reported to refuse `format`, so only the plainest are sent. */
 const MISTRAL: Dialect = {
 	vendor: 'Mistral',
 	keywords: {
