@@ -15,6 +15,7 @@ const DEFAULTS = {
 	durationMs: 0,
 	cancelMs: 0,
 	cancelRows: 0,
+	resultsLagMs: 0,
 	answer: undefined,
 	limits: {},
 	queueLimitTokens: Infinity,

@@ -8,7 +8,6 @@ class Batch {
 	reachedAt = {};
 	doneCount = 0;
 	succeededCount = 0;
-	windowMs = 24 * HOUR;
 	metadata = null;
 	/** The `ApiError` that fails the whole batch. */
 	failure = undefined;
@@ -23,6 +22,7 @@ class Batch {
 		this.id = api.batchId(account.random);
 		this.vendor = api.name;
 		this.createdAt = account.time();
+		this.windowMs = api.windowMs ?? 24 * HOUR;
 		this.held = account.hold;
 		this.validateMs = account.validateMs;
 		this.durationMs = account.durationMs;

@@ -10,11 +10,11 @@ const OUTAGES = { true: { status: 503 }, drop: { drop: true }, unreachable: { un
 const NOT_BATCH_KINDS = new Set(['ordinary', 'models']);
 const NO_ROUTE = { kind: 'unknown', parameters: [] };
 
-function findRoute(api, method, path) {
+function findRoute(api, method, path, query) {
 	if (!api || !path.startsWith(api.basePath)) return NO_ROUTE;
 	const rest = path.slice(api.basePath.length);
-	for (const [verb, pattern, kind, handle] of api.routes) {
-		const match = verb === method && pattern.exec(rest);
+	for (const [verb, pattern, kind, handle, takesQuery = () => true] of api.routes) {
+		const match = verb === method && takesQuery(query) && pattern.exec(rest);
 		if (match) return { kind, handle, parameters: match.slice(1).map(decodeURIComponent) };
 	}
 	return NO_ROUTE;
@@ -78,7 +78,7 @@ function* timed(account, chunks) {
  */
 async function serve(account, { method, url, headers, body }) {
 	const { api, root, path } = locate(url);
-	const route = findRoute(api, method, path);
+	const route = findRoute(api, method, path, url.searchParams);
 	const call = { account, api, root, method, path, query: url.searchParams, headers, body };
 	const logged = {
 		kind: route.kind,

@@ -1,0 +1,176 @@
+const { refuse } = require('../api-error');
+const { dimensionsOf } = require('../models');
+const { textOf } = require('../request');
+const { PDF_TYPE, inlineAttachment, linkedAttachment } = require('../rules/attachments');
+const { checkGeminiSchema, checkLooseSchema } = require('../rules/schemas');
+const {
+	among,
+	anyObject,
+	boolean,
+	integer,
+	list,
+	matching,
+	number,
+	object,
+	string,
+	unchecked,
+} = require('../rules/shape');
+const { isObject } = require('../wire/json');
+
+const IMAGE_LIMITS = {
+	imageTypes: ['image/png', 'image/jpeg', 'image/webp', 'image/heic', 'image/heif'],
+};
+/** Fields whose keys belong to the user. */
+const OPAQUE = new Set([
+	'responseJsonSchema',
+	'responseSchema',
+	'metadata',
+	'userMetadata',
+	'tools',
+	'labels',
+]);
+
+/** Google takes snake_case wherever it takes camelCase. */
+function camelCased(value) {
+	if (Array.isArray(value)) return value.map(camelCased);
+	if (!isObject(value)) return value;
+	const result = {};
+	for (const key in value) {
+		const name = key.includes('_')
+			? key.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase())
+			: key;
+		result[name] = OPAQUE.has(name) ? value[key] : camelCased(value[key]);
+	}
+	return result;
+}
+
+const part = object({
+	text: string,
+	inlineData: object({ 'mimeType!': string, 'data!': string }),
+	fileData: object({ mimeType: string, 'fileUri!': string }),
+	...unchecked('thought thoughtSignature mediaResolution'),
+});
+const content = object({ role: among('user', 'model'), 'parts!': list(part, 1) });
+
+const generate = object({
+	model: string,
+	'contents!': list(content, 1),
+	systemInstruction: object({
+		role: string,
+		'parts!': list(object({ 'text!': matching(/./s) }), 1),
+	}),
+	generationConfig: object({
+		maxOutputTokens: integer(1),
+		temperature: number(0, 2),
+		topP: number(0, 1),
+		responseMimeType: among('text/plain', 'application/json', 'text/x.enum'),
+		responseJsonSchema: anyObject,
+		responseSchema: anyObject,
+		thinkingConfig: object({
+			thinkingLevel: matching(/^(minimal|low|medium|high)$/i),
+			thinkingBudget: integer(-1),
+			includeThoughts: boolean,
+		}),
+		...unchecked(`topK candidateCount stopSequences seed presencePenalty frequencyPenalty logprobs
+			responseLogprobs responseModalities mediaResolution speechConfig imageConfig`),
+	}),
+	...unchecked('tools toolConfig safetySettings cachedContent serviceTier store'),
+});
+
+const embed = object({
+	model: string,
+	'content!': content,
+	outputDimensionality: integer(1, 3072),
+	...unchecked('taskType title embedContentConfig'),
+});
+
+const fileLine = object({ key: string, 'request!': anyObject });
+
+const createBatch = object({
+	'batch!': object({
+		'displayName!': matching(/./),
+		'inputConfig!': object({
+			fileName: matching(/^files\//),
+			requests: object({
+				'requests!': list(object({ 'request!': anyObject, metadata: anyObject }), 1),
+			}),
+		}),
+		...unchecked('model priority webhookConfig'),
+	}),
+});
+
+function check(shape, value) {
+	const problem = shape(value);
+	if (!problem) return;
+	const path = problem.path.join('.');
+	if (problem.kind === 'missing') refuse(400, `${path} is not specified.`);
+	if (problem.kind === 'invalid')
+		refuse(400, `Invalid value at '${path}': expected ${problem.expected}.`);
+	refuse(
+		400,
+		`Invalid JSON payload received. Unknown name "${problem.path.at(-1)}" at '${problem.path.slice(0, -1).join('.')}': Cannot find field.`,
+		{ code: 'unknown_field' },
+	);
+}
+
+function readPart(request, { text, inlineData, fileData }) {
+	if ([text, inlineData, fileData].filter((data) => data != null).length !== 1) {
+		refuse(400, "A part must have exactly one field of 'data'.");
+	}
+	if (text != null) return text;
+	const { mimeType, data, fileUri } = inlineData ?? fileData;
+	const kind = mimeType === PDF_TYPE ? 'pdf' : 'image';
+	request.attachments.push(
+		fileData
+			? linkedAttachment(kind, fileUri)
+			: inlineAttachment(kind, mimeType, data, IMAGE_LIMITS),
+	);
+}
+
+function readConfig(config, request) {
+	const {
+		responseJsonSchema: schema,
+		responseSchema: olderSchema,
+		thinkingConfig: thinking,
+	} = config;
+	request.maxTokens = config.maxOutputTokens ?? undefined;
+	request.jsonMode = config.responseMimeType === 'application/json';
+	request.thinks = thinking?.thinkingBudget !== 0;
+	if (thinking?.thinkingLevel && thinking.thinkingBudget != null) {
+		refuse(400, 'You can only set one of thinking budget and thinking level.');
+	}
+	if (thinking?.thinkingLevel && request.model.startsWith('gemini-2')) {
+		refuse(400, 'Thinking level is not supported for this model.');
+	}
+	if (schema && olderSchema)
+		refuse(400, 'response_schema must not be set together with response_json_schema.');
+	if ((schema || olderSchema) && !request.jsonMode) {
+		refuse(400, "A response schema needs the response mime type 'application/json'.");
+	}
+	if (schema) request.schema = checkGeminiSchema(schema, 'response_json_schema');
+	if (olderSchema) request.schema = checkLooseSchema(olderSchema, 'response_schema');
+}
+
+const readerFor = (model, embedding) =>
+	function read(wireBody, request) {
+		Object.assign(request, { model, embedding });
+		const body = camelCased(wireBody);
+		check(embedding ? embed : generate, body);
+		if (body.model && body.model !== `models/${model}`) {
+			refuse(400, `The request's model must be models/${model}, as in the URL.`);
+		}
+		request.setMessages(
+			(body.contents ?? [body.content]).map(({ role, parts }) => ({
+				role: role === 'model' ? 'assistant' : 'user',
+				content: textOf(parts, (each) => readPart(request, each)),
+			})),
+		);
+		if (!request.prompt && request.attachments.length === 0)
+			refuse(400, 'The request has no text.');
+		if (embedding) request.dimensions = body.outputDimensionality ?? dimensionsOf(model);
+		else readConfig(body.generationConfig ?? {}, request);
+		if (body.systemInstruction)
+			request.system = textOf(body.systemInstruction.parts, ({ text }) => text);
+	};
+
+module.exports = { camelCased, check, createBatch, fileLine, readerFor };
