@@ -3,85 +3,80 @@ const { refuse } = require('../api-error');
 const { textOf } = require('../request');
 const { inlineAttachment, linkedAttachment } = require('../rules/attachments');
 const { checkAnthropicSchema } = require('../rules/schemas');
-const {
-	among,
-	anyObject,
-	integer,
-	list,
-	matching,
-	number,
-	object,
-	satisfying,
-	string,
-	stringOr,
-	tagged,
-	unchecked,
-} = require('../rules/shape');
+const is = require('../rules/shape');
 
 const MAX_BYTES = { image: 5_000_000, pdf: 32_000_000 };
 const SHORTEST_CACHED_TOKENS = 1024;
 
 const cacheable = {
-	cache_control: object({ 'type!': among('ephemeral'), ttl: among('5m', '1h') }),
+	cache_control: is.object({ 'type!': is.among('ephemeral'), ttl: is.among('5m', '1h') }),
 };
-const filledText = satisfying(
+const filledText = is.satisfying(
 	'non-whitespace text',
 	(value) => typeof value === 'string' && /\S/.test(value),
 );
-const text = { 'text!': filledText, ...cacheable, ...unchecked('citations') };
-const source = tagged({
-	base64: { 'media_type!': string, 'data!': string },
-	url: { 'url!': string },
+const text = { 'text!': filledText, ...cacheable, ...is.unchecked('citations') };
+const source = is.tagged({
+	base64: { 'media_type!': is.string, 'data!': is.string },
+	url: { 'url!': is.string },
 });
-const blocks = list(
-	tagged({
+const blocks = is.list(
+	is.tagged({
 		text,
-		image: { 'source!': source, ...cacheable, ...unchecked('transformations') },
-		document: { 'source!': source, ...cacheable, ...unchecked('citations context title') },
+		image: { 'source!': source, ...cacheable, ...is.unchecked('transformations') },
+		document: { 'source!': source, ...cacheable, ...is.unchecked('citations context title') },
 	}),
 	1,
 );
 
 const fields = {
-	'model!': string,
-	'max_tokens!': integer(1),
-	'messages!': list(
-		object({
-			'role!': among('user', 'assistant'),
+	'model!': is.string,
+	'max_tokens!': is.integer(1),
+	'messages!': is.list(
+		is.object({
+			'role!': is.among('user', 'assistant'),
 			'content!': (content) => (typeof content === 'string' ? filledText : blocks)(content),
 		}),
 		1,
 	),
-	system: stringOr(list(tagged({ text }))),
-	output_config: object({
-		effort: among('low', 'medium', 'high', 'xhigh', 'max'),
-		format: tagged({ json_schema: { 'schema!': anyObject } }),
+	system: is.stringOr(is.list(is.tagged({ text }))),
+	output_config: is.object({
+		effort: is.among('low', 'medium', 'high', 'xhigh', 'max'),
+		format: is.tagged({ json_schema: { 'schema!': is.anyObject } }),
 	}),
-	thinking: tagged({
-		enabled: { 'budget_tokens!': integer(1024), ...unchecked('display') },
-		adaptive: unchecked('display'),
-		between_tools: unchecked('display'),
+	thinking: is.tagged({
+		enabled: { 'budget_tokens!': is.integer(1024), ...is.unchecked('display') },
+		adaptive: is.unchecked('display'),
+		between_tools: is.unchecked('display'),
 		disabled: {},
 	}),
-	metadata: object({ user_id: string }),
-	stop_sequences: list(string),
-	stream: among(false),
-	tools: list(anyObject),
-	tool_choice: anyObject,
+	metadata: is.object({ user_id: is.string }),
+	stop_sequences: is.list(is.string),
+	stream: is.among(false),
+	tools: is.list(is.anyObject),
+	tool_choice: is.anyObject,
 	...cacheable,
-	...unchecked('container diagnostics inference_geo service_tier'),
+	...is.unchecked('container diagnostics inference_geo service_tier'),
 };
 
 const VERSIONS = new Map([
 	[
 		'2023-06-01',
-		object({ ...fields, temperature: number(0, 1), top_p: number(0, 1), top_k: integer(0) }),
+		is.object({
+			...fields,
+			temperature: is.number(0, 1),
+			top_p: is.number(0, 1),
+			top_k: is.integer(0),
+		}),
 	],
-	['2026-10-21', object(fields)],
+	['2026-10-21', is.object(fields)],
 ]);
 
-const batchItem = object({ 'custom_id!': matching(/^[a-zA-Z0-9_-]{1,64}$/), 'params!': anyObject });
-const createBatch = object({ 'requests!': list(anyObject) });
+const batchItem = is.object({
+	'custom_id!': is.matching(/^[a-zA-Z0-9_-]{1,64}$/),
+	'params!': is.anyObject,
+});
+const createBatch = is.object({ 'requests!': is.list(is.anyObject) });
 
 function check(shape, value, within = []) {
 	const problem = shape(value);

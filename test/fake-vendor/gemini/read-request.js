@@ -3,18 +3,7 @@ const { dimensionsOf } = require('../models');
 const { textOf } = require('../request');
 const { PDF_TYPE, inlineAttachment, linkedAttachment } = require('../rules/attachments');
 const { checkGeminiSchema, checkLooseSchema } = require('../rules/schemas');
-const {
-	among,
-	anyObject,
-	boolean,
-	integer,
-	list,
-	matching,
-	number,
-	object,
-	string,
-	unchecked,
-} = require('../rules/shape');
+const is = require('../rules/shape');
 const { isObject } = require('../wire/json');
 
 const IMAGE_LIMITS = {
@@ -44,58 +33,58 @@ function camelCased(value) {
 	return result;
 }
 
-const part = object({
-	text: string,
-	inlineData: object({ 'mimeType!': string, 'data!': string }),
-	fileData: object({ mimeType: string, 'fileUri!': string }),
-	...unchecked('thought thoughtSignature mediaResolution'),
+const part = is.object({
+	text: is.string,
+	inlineData: is.object({ 'mimeType!': is.string, 'data!': is.string }),
+	fileData: is.object({ mimeType: is.string, 'fileUri!': is.string }),
+	...is.unchecked('thought thoughtSignature mediaResolution'),
 });
-const content = object({ role: among('user', 'model'), 'parts!': list(part, 1) });
+const content = is.object({ role: is.among('user', 'model'), 'parts!': is.list(part, 1) });
 
-const generate = object({
-	model: string,
-	'contents!': list(content, 1),
-	systemInstruction: object({
-		role: string,
-		'parts!': list(object({ 'text!': matching(/./s) }), 1),
+const generate = is.object({
+	model: is.string,
+	'contents!': is.list(content, 1),
+	systemInstruction: is.object({
+		role: is.string,
+		'parts!': is.list(is.object({ 'text!': is.matching(/./s) }), 1),
 	}),
-	generationConfig: object({
-		maxOutputTokens: integer(1),
-		temperature: number(0, 2),
-		topP: number(0, 1),
-		responseMimeType: among('text/plain', 'application/json', 'text/x.enum'),
-		responseJsonSchema: anyObject,
-		responseSchema: anyObject,
-		thinkingConfig: object({
-			thinkingLevel: matching(/^(minimal|low|medium|high)$/i),
-			thinkingBudget: integer(-1),
-			includeThoughts: boolean,
+	generationConfig: is.object({
+		maxOutputTokens: is.integer(1),
+		temperature: is.number(0, 2),
+		topP: is.number(0, 1),
+		responseMimeType: is.among('text/plain', 'application/json', 'text/x.enum'),
+		responseJsonSchema: is.anyObject,
+		responseSchema: is.anyObject,
+		thinkingConfig: is.object({
+			thinkingLevel: is.matching(/^(minimal|low|medium|high)$/i),
+			thinkingBudget: is.integer(-1),
+			includeThoughts: is.boolean,
 		}),
-		...unchecked(`topK candidateCount stopSequences seed presencePenalty frequencyPenalty logprobs
+		...is.unchecked(`topK candidateCount stopSequences seed presencePenalty frequencyPenalty logprobs
 			responseLogprobs responseModalities mediaResolution speechConfig imageConfig`),
 	}),
-	...unchecked('tools toolConfig safetySettings cachedContent serviceTier store'),
+	...is.unchecked('tools toolConfig safetySettings cachedContent serviceTier store'),
 });
 
-const embed = object({
-	model: string,
+const embed = is.object({
+	model: is.string,
 	'content!': content,
-	outputDimensionality: integer(1, 3072),
-	...unchecked('taskType title embedContentConfig'),
+	outputDimensionality: is.integer(1, 3072),
+	...is.unchecked('taskType title embedContentConfig'),
 });
 
-const fileLine = object({ key: string, 'request!': anyObject });
+const fileLine = is.object({ key: is.string, 'request!': is.anyObject });
 
-const createBatch = object({
-	'batch!': object({
-		'displayName!': matching(/./),
-		'inputConfig!': object({
-			fileName: matching(/^files\//),
-			requests: object({
-				'requests!': list(object({ 'request!': anyObject, metadata: anyObject }), 1),
+const createBatch = is.object({
+	'batch!': is.object({
+		'displayName!': is.matching(/./),
+		'inputConfig!': is.object({
+			fileName: is.matching(/^files\//),
+			requests: is.object({
+				'requests!': is.list(is.object({ 'request!': is.anyObject, metadata: is.anyObject }), 1),
 			}),
 		}),
-		...unchecked('model priority webhookConfig'),
+		...is.unchecked('model priority webhookConfig'),
 	}),
 });
 

@@ -3,78 +3,65 @@ const { dimensionsOf, purposeOf } = require('../models');
 const { textOf } = require('../request');
 const { attachmentAt } = require('../rules/attachments');
 const { checkLooseSchema } = require('../rules/schemas');
-const {
-	among,
-	anyObject,
-	boolean,
-	integer,
-	list,
-	number,
-	object,
-	string,
-	stringMap,
-	stringOr,
-	tagged,
-	unchecked,
-} = require('../rules/shape');
+const is = require('../rules/shape');
 
 const CHAT = '/v1/chat/completions';
 const EMBEDDINGS = '/v1/embeddings';
 
-const chunk = tagged({
-	text: { 'text!': string },
-	image_url: { 'image_url!': stringOr(object({ 'url!': string, detail: string })) },
-	document_url: { 'document_url!': string, document_name: string },
+const chunk = is.tagged({
+	text: { 'text!': is.string },
+	image_url: { 'image_url!': is.stringOr(is.object({ 'url!': is.string, detail: is.string })) },
+	document_url: { 'document_url!': is.string, document_name: is.string },
 });
 
-const chat = object({
-	model: string,
-	'messages!': list(
-		object({
-			'role!': among('system', 'user', 'assistant'),
-			'content!': stringOr(list(chunk, 1)),
-			prefix: boolean,
+const chat = is.object({
+	model: is.string,
+	'messages!': is.list(
+		is.object({
+			'role!': is.among('system', 'user', 'assistant'),
+			'content!': is.stringOr(is.list(chunk, 1)),
+			prefix: is.boolean,
 		}),
 		1,
 	),
-	max_tokens: integer(0),
-	temperature: number(0, 1.5),
-	top_p: number(0, 1),
-	stream: among(false),
-	reasoning_effort: among('none', 'minimal', 'low', 'medium', 'high', 'xhigh'),
-	response_format: tagged({
+	max_tokens: is.integer(0),
+	temperature: is.number(0, 1.5),
+	top_p: is.number(0, 1),
+	stream: is.among(false),
+	reasoning_effort: is.among('none', 'minimal', 'low', 'medium', 'high', 'xhigh'),
+	response_format: is.tagged({
 		text: {},
 		json_object: {},
 		json_schema: {
-			'json_schema!': object({
-				'name!': string,
-				'schema!': anyObject,
-				description: string,
-				strict: boolean,
+			'json_schema!': is.object({
+				'name!': is.string,
+				'schema!': is.anyObject,
+				description: is.string,
+				strict: is.boolean,
 			}),
 		},
 	}),
-	...unchecked(`stop random_seed metadata tools tool_choice presence_penalty frequency_penalty n prediction
+	...is.unchecked(`stop random_seed metadata tools tool_choice presence_penalty frequency_penalty n prediction
 		parallel_tool_calls prompt_mode guardrails prompt_cache_key service_tier safe_prompt`),
 });
 
-const embeddings = object({
-	model: string,
-	'input!': stringOr(list(string, 1)),
-	output_dimension: integer(1),
-	encoding_format: among('float', 'base64'),
-	...unchecked('metadata output_dtype'),
+const embeddings = is.object({
+	model: is.string,
+	'input!': is.stringOr(is.list(is.string, 1)),
+	output_dimension: is.integer(1),
+	encoding_format: is.among('float', 'base64'),
+	...is.unchecked('metadata output_dtype'),
 });
 
-const line = object({ custom_id: string, 'body!': anyObject });
+const line = is.object({ custom_id: is.string, 'body!': is.anyObject });
 
-const createJob = object({
-	'endpoint!': among(CHAT, EMBEDDINGS),
-	'model!': string,
-	input_files: list(string, 1),
-	requests: list(anyObject),
-	metadata: stringMap({ keyLength: 32, minLength: 1 }),
-	timeout_hours: integer(1, 168),
+const createJob = is.object({
+	'endpoint!': is.among(CHAT, EMBEDDINGS),
+	'model!': is.string,
+	input_files: is.list(is.string, 1),
+	requests: is.list(is.anyObject),
+	metadata: is.stringMap({ keyLength: 32, minLength: 1 }),
+	timeout_hours: is.integer(1, 168),
 });
 
 function check(shape, value) {

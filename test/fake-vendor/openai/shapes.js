@@ -1,156 +1,145 @@
 const { refuse } = require('../api-error');
-const {
-	among,
-	anyObject,
-	anything,
-	boolean,
-	integer,
-	list,
-	matching,
-	number,
-	object,
-	string,
-	stringMap,
-	stringOr,
-	tagged,
-	unchecked,
-} = require('../rules/shape');
+const is = require('../rules/shape');
 
-const metadata = stringMap({ pairs: 16, keyLength: 64 });
-const effort = among('none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max');
-const detail = among('low', 'high', 'auto', 'original');
-const breakpoint = { prompt_cache_breakpoint: object({ 'mode!': among('explicit') }) };
+const metadata = is.stringMap({ pairs: 16, keyLength: 64 });
+const effort = is.among('none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max');
+const detail = is.among('low', 'high', 'auto', 'original');
+const breakpoint = { prompt_cache_breakpoint: is.object({ 'mode!': is.among('explicit') }) };
 const namedSchema = {
-	'name!': matching(/^[a-zA-Z0-9_-]{1,64}$/),
-	'schema!': anyObject,
-	description: string,
-	strict: boolean,
+	'name!': is.matching(/^[a-zA-Z0-9_-]{1,64}$/),
+	'schema!': is.anyObject,
+	description: is.string,
+	strict: is.boolean,
 };
 
 const sampling = {
-	'model!': string,
-	temperature: number(0, 2),
-	top_p: number(0, 1),
-	stream: among(false),
-	store: boolean,
+	'model!': is.string,
+	temperature: is.number(0, 2),
+	top_p: is.number(0, 1),
+	stream: is.among(false),
+	store: is.boolean,
 	metadata,
-	tools: list(anyObject),
-	...unchecked('parallel_tool_calls service_tier tool_choice top_logprobs user'),
+	tools: is.list(is.anyObject),
+	...is.unchecked('parallel_tool_calls service_tier tool_choice top_logprobs user'),
 };
 
 const openAiOnly = {
-	prompt_cache_key: matching(/^.{0,64}$/),
-	prompt_cache_options: object({ mode: among('implicit', 'explicit'), ttl: string }),
-	...unchecked('moderation prompt_cache_retention safety_identifier'),
+	prompt_cache_key: is.matching(/^.{0,64}$/),
+	prompt_cache_options: is.object({ mode: is.among('implicit', 'explicit'), ttl: is.string }),
+	...is.unchecked('moderation prompt_cache_retention safety_identifier'),
 };
 
 const roles = ['system', 'developer', 'user', 'assistant'];
 const messageOf = (parts, fields) =>
-	object({ 'role!': among(...roles), 'content!': stringOr(list(tagged(parts), 1)), ...fields });
+	is.object({
+		'role!': is.among(...roles),
+		'content!': is.stringOr(is.list(is.tagged(parts), 1)),
+		...fields,
+	});
 
 const inputMessage = messageOf(
 	{
-		input_text: { 'text!': string, ...breakpoint },
-		input_image: { 'image_url!': string, detail, ...breakpoint },
+		input_text: { 'text!': is.string, ...breakpoint },
+		input_image: { 'image_url!': is.string, detail, ...breakpoint },
 		input_file: {
-			filename: string,
-			file_data: string,
-			file_url: string,
-			file_id: string,
+			filename: is.string,
+			file_data: is.string,
+			file_url: is.string,
+			file_id: is.string,
 			detail,
 			...breakpoint,
 		},
 	},
-	{ type: among('message') },
+	{ type: is.among('message') },
 );
 const outputMessage = messageOf(
-	{ output_text: { 'text!': string, ...unchecked('annotations logprobs') } },
-	unchecked('type id status phase'),
+	{ output_text: { 'text!': is.string, ...is.unchecked('annotations logprobs') } },
+	is.unchecked('type id status phase'),
 );
 
-const responses = object({
+const responses = is.object({
 	...sampling,
 	...openAiOnly,
-	'input!': stringOr(
-		list((item) => (item?.role === 'assistant' ? outputMessage : inputMessage)(item), 1),
+	'input!': is.stringOr(
+		is.list((item) => (item?.role === 'assistant' ? outputMessage : inputMessage)(item), 1),
 	),
-	instructions: string,
-	max_output_tokens: integer(16),
-	reasoning: object({ effort, ...unchecked('summary context mode') }),
-	text: object({
-		format: tagged({ text: {}, json_object: {}, json_schema: namedSchema }),
-		verbosity: among('low', 'medium', 'high'),
+	instructions: is.string,
+	max_output_tokens: is.integer(16),
+	reasoning: is.object({ effort, ...is.unchecked('summary context mode') }),
+	text: is.object({
+		format: is.tagged({ text: {}, json_object: {}, json_schema: namedSchema }),
+		verbosity: is.among('low', 'medium', 'high'),
 	}),
-	...unchecked(`access_programs background background_options context_management conversation image
+	...is.unchecked(`access_programs background background_options context_management conversation image
 		include max_tool_calls previous_response_id prompt storage_routing truncation`),
 });
 
-const imagePart = { 'image_url!': object({ 'url!': string, detail }), ...breakpoint };
+const imagePart = { 'image_url!': is.object({ 'url!': is.string, detail }), ...breakpoint };
 const chatOf = (parts, fields) =>
-	object({
+	is.object({
 		...sampling,
-		'messages!': list(messageOf(parts, { name: string }), 1),
-		max_tokens: integer(1),
-		max_completion_tokens: integer(1),
+		'messages!': is.list(messageOf(parts, { name: is.string }), 1),
+		max_tokens: is.integer(1),
+		max_completion_tokens: is.integer(1),
 		reasoning_effort: effort,
-		response_format: tagged({
+		response_format: is.tagged({
 			text: {},
 			json_object: {},
-			json_schema: { 'json_schema!': object(namedSchema) },
+			json_schema: { 'json_schema!': is.object(namedSchema) },
 		}),
-		frequency_penalty: number(-2, 2),
-		presence_penalty: number(-2, 2),
-		n: integer(1),
-		seed: integer(),
-		...unchecked('function_call functions logit_bias logprobs stop'),
+		frequency_penalty: is.number(-2, 2),
+		presence_penalty: is.number(-2, 2),
+		n: is.integer(1),
+		seed: is.integer(),
+		...is.unchecked('function_call functions logit_bias logprobs stop'),
 		...fields,
 	});
 
 const chatParts = {
-	text: { 'text!': string, ...breakpoint },
+	text: { 'text!': is.string, ...breakpoint },
 	image_url: imagePart,
 	file: {
-		'file!': object({ filename: string, file_data: string, file_id: string }),
+		'file!': is.object({ filename: is.string, file_data: is.string, file_id: is.string }),
 		...breakpoint,
 	},
 };
-const partsWithoutFiles = { text: { 'text!': string }, image_url: imagePart };
+const partsWithoutFiles = { text: { 'text!': is.string }, image_url: imagePart };
 
 const chat = chatOf(chatParts, {
 	...openAiOnly,
-	...unchecked('audio modalities prediction verbosity web_search_options'),
+	...is.unchecked('audio modalities prediction verbosity web_search_options'),
 });
 const groqChat = chatOf(partsWithoutFiles, {
-	reasoning_effort: among('none', 'default', 'low', 'medium', 'high'),
-	n: among(1),
-	...unchecked('include_reasoning reasoning_format search_settings documents citation_options'),
+	reasoning_effort: is.among('none', 'default', 'low', 'medium', 'high'),
+	n: is.among(1),
+	...is.unchecked('include_reasoning reasoning_format search_settings documents citation_options'),
 });
 const dashScopeChat = chatOf(
 	partsWithoutFiles,
-	unchecked('enable_thinking thinking_budget enable_search top_k'),
+	is.unchecked('enable_thinking thinking_budget enable_search top_k'),
 );
 
-const embeddings = object({
-	'model!': string,
-	'input!': stringOr(list(string, 1)),
-	dimensions: integer(1),
-	encoding_format: among('float', 'base64'),
-	user: string,
+const embeddings = is.object({
+	'model!': is.string,
+	'input!': is.stringOr(is.list(is.string, 1)),
+	dimensions: is.integer(1),
+	encoding_format: is.among('float', 'base64'),
+	user: is.string,
 });
 
-const line = object({
-	'custom_id!': matching(/./s),
-	'method!': among('POST'),
-	'url!': string,
-	'body!': anyObject,
+const line = is.object({
+	'custom_id!': is.matching(/./s),
+	'method!': is.among('POST'),
+	'url!': is.string,
+	'body!': is.anyObject,
 });
 
-const createBatch = object({
-	'input_file_id!': string,
-	'endpoint!': string,
-	'completion_window!': string,
+const createBatch = is.object({
+	'input_file_id!': is.string,
+	'endpoint!': is.string,
+	'completion_window!': is.string,
 	metadata,
-	output_expires_after: object({ 'anchor!': among('created_at'), 'seconds!': anything }),
+	output_expires_after: is.object({ 'anchor!': is.among('created_at'), 'seconds!': is.anything }),
 });
 
 function check(shape, value) {
