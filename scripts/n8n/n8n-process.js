@@ -46,6 +46,8 @@ async function startN8nProcess(command, { env, withPackage = true } = {}) {
 		N8N_HOST: HOST,
 		N8N_PORT: port,
 		N8N_SECURE_COOKIE: 'false',
+		// By default the API leaves out the data of an execution over 100 MB.
+		EXECUTIONS_DATA_MAX_DISPLAY_SIZE: 2 ** 31 - 1,
 		N8N_RUNNERS_BROKER_PORT: brokerPort,
 		...(command === 'worker' && { QUEUE_HEALTH_CHECK_ACTIVE: true, QUEUE_HEALTH_CHECK_PORT: port }),
 		...env,

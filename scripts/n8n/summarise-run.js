@@ -3,7 +3,7 @@
  * that node's first output, and `hints.Name` its hints.
  */
 function summariseRun(data) {
-	const { runData = {}, error } = data.resultData ?? {};
+	const { runData = {}, error } = data?.resultData ?? {};
 	const byNode = (pick) =>
 		Object.fromEntries(Object.entries(runData).map(([name, runs]) => [name, pick(runs.at(-1))]));
 	return {

@@ -12,6 +12,12 @@ const { HOST } = require('../../scripts/lib/server-process');
 const DNS_NAME = 2;
 
 /**
+ * Node.js 24 drops a tunnelled request with "socket hang up" if the handshake is answered before
+ * the request has taken its socket, which happens at loopback speed.
+ */
+const HANDSHAKE_DELAY_MS = 100;
+
+/**
  * Resolves to `{ env, url, tunnels, close }`. Give `env` to n8n, and every HTTPS request for one
  * of `hosts` goes to `handler(req, res)`. `tunnels` lists each `host:port` that was asked for.
  */
@@ -37,7 +43,9 @@ async function startTlsProxy(handler, hosts = ['api.mistral.ai', 'api.groq.com']
 			socket.on('error', () => socket.destroy());
 			socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
 			socket.unshift(head);
-			tlsServer.emit('connection', socket);
+			socket.once('readable', () => {
+				setTimeout(() => tlsServer.emit('connection', socket), HANDSHAKE_DELAY_MS);
+			});
 		})
 		.listen(0, HOST);
 	await once(proxy, 'listening');

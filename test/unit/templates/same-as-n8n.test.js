@@ -119,7 +119,7 @@ test.each(['separate', 'combined'])(
 			});
 			return fc.assert(sameText, {
 				seed,
-				numRuns: 120,
+				numRuns: 150,
 			});
 		});
 
