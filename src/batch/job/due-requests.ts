@@ -1,0 +1,85 @@
+import type { Attachment, BatchRequest } from '../contract';
+import { readChunk } from '../store/chunks';
+import { readDueRows, type DueRow } from '../store/links';
+import { lensOf } from './job';
+import { RowsTakenError } from './lease';
+import { ROWS_PER_QUERY } from './reuse';
+import type { Step } from './step';
+import type { RequestChunk, StoredRequest } from './stored-request';
+
+/** With fewer requests, the first write to a cache may cost more than the hits save. */
+const CACHE_FROM_REQUESTS = 20;
+
+export interface DueRequest extends StoredRequest {
+	row: DueRow;
+	sharesSystemPrompt: boolean;
+}
+
+/** The job's rows that should be sent now, in order, a stored chunk at a time. */
+export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
+	const { job, context } = step;
+	const lens = lensOf(job);
+	let pageSize = Math.min(limit, ROWS_PER_QUERY);
+	while (pageSize > 0) {
+		const rows = await readDueRows(context.store, lens, fromRow, pageSize);
+		for (let next = 0; next < rows.length;) {
+			context.signal?.throwIfAborted();
+			const stored = await readChunk(context.store, job.seq, 'requests', rows[next]!.index);
+			// Another execution has ended the job, and its requests are deleted.
+			if (!stored) return;
+			const chunk = JSON.parse(stored.body) as RequestChunk;
+			const due: DueRequest[] = [];
+			for (let row = rows[next]; row; row = rows[++next]) {
+				const request = chunk.rows[row.index - stored.position];
+				if (!request) break;
+				const [shared, prompt, attachments] = request;
+				due.push({
+					row,
+					shared: chunk.shared[shared]!,
+					prompt,
+					attachments,
+					sharesSystemPrompt: false,
+				});
+			}
+			if (job.settings.promptCaching) markSharedSystemPrompts(due);
+			yield due;
+		}
+		if (rows.length < pageSize) return;
+		fromRow = rows.at(-1)!.index + 1;
+		limit -= rows.length;
+		pageSize = Math.min(limit, ROWS_PER_QUERY);
+	}
+}
+
+function markSharedSystemPrompts(requests: DueRequest[]): void {
+	for (const alike of Map.groupBy(requests, ({ shared }) => shared).values()) {
+		if (alike.length < CACHE_FROM_REQUESTS || !alike[0]?.shared.systemPrompt) continue;
+		for (const request of alike) request.sharesSystemPrompt = true;
+	}
+}
+
+/** The request as it is sent, without its files. An answer that was cut off gets a larger cap. */
+export function toRequest({ context }: Step, due: DueRequest): BatchRequest {
+	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
+	if (due.sharesSystemPrompt) request.sharesSystemPrompt = true;
+	if (due.row.cutOffs > 0) {
+		const cap = request.maxTokens ?? context.adapter.defaultMaxTokens;
+		if (cap) request.maxTokens = cap * 2 ** due.row.cutOffs;
+	}
+	return request;
+}
+
+export async function loadAttachments({ context, job }: Step, due: DueRequest) {
+	const attachments: Attachment[] = [];
+	for (const attachment of due.attachments ?? []) {
+		if ('url' in attachment) {
+			attachments.push(attachment);
+			continue;
+		}
+		const { kind, mimeType, fileName, chunk } = attachment;
+		const stored = await readChunk(context.store, job.seq, 'attachment', chunk);
+		if (stored?.position !== chunk) throw new RowsTakenError();
+		attachments.push({ kind, mimeType, fileName, base64: stored.body });
+	}
+	return attachments;
+}

@@ -1,0 +1,70 @@
+// What can be done with a job, or with a vendor's own batch, given only its id.
+import { LlmBatchVendorError } from '../contract';
+import { stopJob, visibleJobs, type Audience } from '../store/jobs';
+import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
+import { readRows, type RowSelection } from './collect';
+import type { BatchContext } from './context';
+import { isJobId, openJob, type JobStop } from './job';
+import { summarize, type JobSummary } from './summary';
+import { readVendorBatch, summarizeVendorBatch } from './vendor-batch';
+import { viewJob } from './view';
+
+/** One check: `advance` for a job, a status call for a vendor's batch. */
+export async function checkJob(
+	context: BatchContext,
+	id: string,
+	options: AdvanceOptions,
+): Promise<AdvanceResult> {
+	if (isJobId(id)) return advance(context, id, options);
+	const state = await context.adapter.getBatch(id).catch((error: unknown) => {
+		if (!(error instanceof LlmBatchVendorError && error.fault === 'not_found')) throw error;
+		throw new LlmBatchVendorError(`'${id}' is neither a job ID nor a batch of this account`, {
+			...error,
+			remedy: "Check 'Job ID', and that the provider and credential are those that submitted it.",
+		});
+	});
+	const job = summarizeVendorBatch(context, id, state);
+	return { job, done: job.status === 'ended', acted: false, notBefore: 0, deadline: Infinity };
+}
+
+export function readResults(context: BatchContext, id: string, selection?: RowSelection) {
+	return (isJobId(id) ? readRows : readVendorBatch)(context, id, selection);
+}
+
+/**
+ * Sends nothing more, and cancels the batches that no other live job waits for. The job ends once
+ * the vendor has settled them, with the answers that had finished.
+ */
+export async function cancelJob(context: BatchContext, id: string): Promise<JobSummary> {
+	if (isJobId(id)) {
+		const { scope, seq } = await openJob(context, id);
+		const stop: JobStop = { reason: 'cancelled', message: 'The job was cancelled' };
+		await context.store.change(scope, (tx) => stopJob(tx, seq, JSON.stringify(stop)));
+	} else {
+		await context.adapter.cancelBatch(id);
+	}
+	const result = await checkJob(context, id, { maySpend: false });
+	// Unreported, a cancel that did not reach the vendor would be paid for.
+	if (result.fault) throw result.fault;
+	return result.acted ? (await checkJob(context, id, { maySpend: false })).job : result.job;
+}
+
+export interface ListOptions extends Audience {
+	status?: JobSummary['status'];
+	limit?: number;
+}
+
+/** The newest first, as the store last saw them. */
+export async function listJobs(
+	context: BatchContext,
+	{ status, limit = 50, ...audience }: ListOptions,
+): Promise<JobSummary[]> {
+	const records = await visibleJobs(context.store, context.credentialKey, audience)
+		.$if(status !== undefined, (jobs) => jobs.where('state', '=', status!))
+		.orderBy('seq', 'desc')
+		.limit(limit)
+		.execute();
+	const jobs: JobSummary[] = [];
+	for (const { id } of records) jobs.push(summarize(await viewJob(context, id)));
+	return jobs;
+}

@@ -1,0 +1,38 @@
+/** Runs tasks side by side within a bound. A failure never leaves the others running unseen. */
+export class TaskPool {
+	private readonly running = new Set<Promise<void>>();
+	private readonly errors: unknown[] = [];
+
+	constructor(private readonly limit: number) {}
+
+	get hasFailed(): boolean {
+		return this.errors.length > 0;
+	}
+
+	/** Resolves once the task has started. */
+	async start(task: () => Promise<void>): Promise<void> {
+		while (this.running.size >= this.limit) await Promise.race(this.running);
+		const run: Promise<void> = task()
+			.catch((error: unknown) => void this.errors.push(error))
+			.finally(() => this.running.delete(run));
+		this.running.add(run);
+	}
+
+	/** Waits for every task, then throws the first failure. */
+	async drain(): Promise<void> {
+		await Promise.all(this.running);
+		if (this.hasFailed) throw this.errors[0];
+	}
+
+	/** Starts no more items after a failure. */
+	static async each<Item>(
+		items: Iterable<Item>,
+		limit: number,
+		task: (item: Item) => Promise<void>,
+	) {
+		const pool = new TaskPool(limit);
+		for (const item of items)
+			await pool.start(async () => (pool.hasFailed ? undefined : task(item)));
+		await pool.drain();
+	}
+}

@@ -1,0 +1,72 @@
+import {
+	HOUR,
+	LlmBatchError,
+	systemClock,
+	type AdapterOptions,
+	type BatchRequestInput,
+} from './contract';
+import { cleanUp } from './job/clean-up';
+import { readRows, recordDelivery } from './job/collect';
+import type { BatchContext } from './job/context';
+import { digestOf } from './job/normalize';
+import { createJob } from './job/plan';
+import type { ResultRow } from './job/result-row';
+import type { JobOptions } from './job/settings';
+import type { JobSummary } from './job/summary';
+import { hasEnded, waitForJobs } from './job/wait';
+import { createAdapter } from './registry';
+import type { Store } from './store/store';
+
+export interface ConnectOptions extends AdapterOptions {
+	provider: string;
+	store: Store;
+	/** Names the account, so that its jobs still open after the key is replaced. */
+	account?: string;
+}
+
+/** The context that the job functions take. Close its `adapter` and `store` when done. */
+export async function connect(options: ConnectOptions): Promise<BatchContext> {
+	const { provider, store, account, ...adapterOptions } = options;
+	return {
+		store,
+		adapter: await createAdapter(provider, adapterOptions),
+		credentialKey: credentialKeyOf(provider, account ?? options.apiKey, options.baseUrl),
+		clock: options.clock ?? systemClock,
+		signal: options.signal,
+	};
+}
+
+export const credentialKeyOf = (provider: string, account: string, baseUrl?: string) =>
+	digestOf(JSON.stringify([provider, account, baseUrl]));
+
+export interface RunOptions extends JobOptions {
+	/** Runs with the same name share requests, as runs of one node do. */
+	name?: string;
+	pollSeconds?: number;
+	timeoutHours?: number;
+}
+
+/** Submits the requests, waits, and gives one row for each, in order. */
+export async function runBatch(
+	context: BatchContext,
+	requests: readonly BatchRequestInput[],
+	{ name = 'default', pollSeconds = 10, timeoutHours = 72, ...options }: RunOptions = {},
+): Promise<{ job: JobSummary; rows: ResultRow[] }> {
+	await cleanUp(context);
+	const jobId = await createJob(context, {
+		rows: requests.map((request) => ({ request })),
+		options,
+		origin: { workflowId: 'library', nodeId: name },
+	});
+	const until = context.clock.now() + timeoutHours * HOUR;
+	const state = await waitForJobs(context, [jobId], { maySpend: true, pollSeconds, until });
+	if (!hasEnded(state)) {
+		throw new LlmBatchError(
+			`Job ${jobId} did not end within ${timeoutHours} hours`,
+			'Run the same requests again to pick it up. Nothing is bought twice.',
+		);
+	}
+	const pages = await Array.fromAsync(readRows(context, jobId, { withData: false }));
+	await recordDelivery(context, jobId);
+	return { job: state.jobs[0]!, rows: pages.flat() };
+}

@@ -1,0 +1,80 @@
+import { visibleJobs, type Audience } from './jobs';
+import type { Sql } from './store';
+import type { JobRecord } from './tables';
+
+/**
+ * The jobs left running that this listener has not announced. A new listener does not replay jobs
+ * that had ended and been collected before it first listened.
+ */
+export async function unannouncedJobs(
+	sql: Sql,
+	credentialKey: string,
+	audience: Audience,
+	listener: string,
+	now: number,
+): Promise<JobRecord[]> {
+	await sql.db
+		.insertInto('listeners')
+		.values({ key: listener, since: now })
+		.onConflict((conflict) => conflict.doNothing())
+		.execute();
+	return visibleJobs(sql, credentialKey, audience)
+		.where('detached', '=', 1)
+		.where(({ eb, and, or, not, exists, selectFrom }) => {
+			const announcements = selectFrom('announcements')
+				.select('job')
+				.whereRef('job', '=', 'jobs.seq')
+				.where('listener', '=', listener);
+			const receipts = selectFrom('receipts').select('job').whereRef('job', '=', 'jobs.seq');
+			const since = selectFrom('listeners').select('since').where('key', '=', listener);
+			return and([
+				not(exists(announcements.where('claimed_until', 'is', null))),
+				or([
+					eb('ended_at', 'is', null),
+					eb('ended_at', '>=', since),
+					exists(announcements),
+					and([eb('delivered', '=', 0), not(exists(receipts))]),
+				]),
+			]);
+		})
+		.orderBy('seq')
+		.execute();
+}
+
+/** False if the job has been announced, or another process is announcing it. */
+export async function claimAnnouncement(
+	{ db }: Sql,
+	listener: string,
+	job: number,
+	now: number,
+	until: number,
+): Promise<boolean> {
+	const claimed = await db
+		.insertInto('announcements')
+		.values({ listener, job, claimed_until: until })
+		.onConflict((conflict) =>
+			conflict
+				.columns(['job', 'listener'])
+				.doUpdateSet({ claimed_until: until })
+				.where('announcements.claimed_until', '<', now),
+		)
+		.returning('job')
+		.executeTakeFirst();
+	return claimed !== undefined;
+}
+
+/** Extends a claim, or with null records that the job has been announced. */
+export async function updateAnnouncement(
+	{ db }: Sql,
+	listener: string,
+	job: number,
+	until: number | null,
+): Promise<void> {
+	await db
+		.updateTable('announcements')
+		.set({ claimed_until: until })
+		.where('listener', '=', listener)
+		.where('job', '=', job)
+		.where('claimed_until', 'is not', null)
+		.execute();
+}

@@ -1,0 +1,20 @@
+import type { Sql } from './store';
+
+/** Stores outcomes, each a JSON object with its `requestId`, and gives the id of their chunk. */
+export async function insertAnswers(
+	{ db }: Sql,
+	job: number,
+	vendorId: string | null,
+	outcomes: string[],
+): Promise<number> {
+	const { id } = await db
+		.insertInto('answers')
+		.values({ job, vendor_id: vendorId, body: `[${outcomes.join(',')}]` })
+		.returning('id')
+		.executeTakeFirstOrThrow();
+	return id;
+}
+
+export function readAnswers(store: Sql, ids: readonly number[]) {
+	return store.db.selectFrom('answers').selectAll().where('id', 'in', store.oneOf(ids)).execute();
+}

@@ -1,0 +1,89 @@
+import { sql, type Insertable, type Updateable } from 'kysely';
+
+import type { Sql } from './store';
+import type { BatchRecord, Tables } from './tables';
+
+/** What a set of outcomes cost. A null amount means that a price was unknown. */
+export interface Spending {
+	billedCount: number;
+	inputTokens: number;
+	outputTokens: number;
+	cost: number | null;
+	saved: number | null;
+}
+
+export function insertBatch(
+	{ db }: Sql,
+	batch: Omit<Insertable<Tables['batches']>, 'members' | 'request_count'>,
+	requestIds: readonly number[],
+): Promise<BatchRecord> {
+	const runs: [first: number, count: number][] = [];
+	for (const id of requestIds) {
+		const last = runs.at(-1);
+		if (last && last[0] + last[1] === id) last[1]++;
+		else runs.push([id, 1]);
+	}
+	return db
+		.insertInto('batches')
+		.values({ ...batch, request_count: requestIds.length, members: JSON.stringify(runs) })
+		.returningAll()
+		.executeTakeFirstOrThrow();
+}
+
+/** The batch's request ids, by position. */
+export function batchMembers({ members }: BatchRecord): number[] {
+	const runs = JSON.parse(members) as [number, number][];
+	return runs.flatMap(([first, count]) => Array.from({ length: count }, (_, step) => first + step));
+}
+
+/** Changes the batch only if it still matches `expected`, and gives it as it then is. */
+export function updateBatch(
+	{ db }: Sql,
+	expected: Pick<BatchRecord, 'seq'> & Partial<Pick<BatchRecord, 'state' | 'lease_until'>>,
+	changes: Updateable<Tables['batches']>,
+): Promise<BatchRecord | undefined> {
+	return db
+		.updateTable('batches')
+		.set(changes)
+		.where((eb) => eb.and(expected))
+		.returningAll()
+		.executeTakeFirst();
+}
+
+export async function addSpending({ db }: Sql, batch: number, spending: Spending): Promise<void> {
+	await db
+		.updateTable('batches')
+		.set({
+			billed_count: sql`billed_count + ${spending.billedCount}`,
+			input_tokens: sql`input_tokens + ${spending.inputTokens}`,
+			output_tokens: sql`output_tokens + ${spending.outputTokens}`,
+			cost: sql`cost + ${spending.cost}`,
+			saved: sql`saved + ${spending.saved}`,
+		})
+		.where('seq', '=', batch)
+		.execute();
+}
+
+export function readBatch({ db }: Sql, seq: number): Promise<BatchRecord | undefined> {
+	return db.selectFrom('batches').selectAll().where('seq', '=', seq).executeTakeFirst();
+}
+
+/** The batches that a job paid for, and the `others` that hold its requests now. */
+export function readJobBatches(store: Sql, job: number, others: readonly number[]) {
+	const batches = store.db.selectFrom('batches').selectAll();
+	return batches
+		.where('job', '=', job)
+		.unionAll(batches.where('seq', 'in', store.oneOf(others)).where('job', '!=', job))
+		.orderBy('seq')
+		.execute();
+}
+
+/** Those of the vendor's batch ids that belong to a batch of ours. */
+export async function claimedVendorIds(store: Sql, vendorIds: string[]): Promise<Set<string>> {
+	const claimed = await store.db
+		.selectFrom(store.strings(vendorIds))
+		.innerJoin('batches', 'batches.vendor_id', 'list.value')
+		.select('list.value')
+		.execute();
+	return new Set(claimed.map(({ value }) => value));
+}

@@ -1,0 +1,86 @@
+import type { Insertable, Updateable } from 'kysely';
+
+import type { Sql } from './store';
+import type { JobRecord, Tables } from './tables';
+
+/** Who may see a job: its own workflow, or whoever names its channel. Both need its credential. */
+export interface Audience {
+	workflowId: string;
+	channel?: string;
+}
+
+export function insertJob({ db }: Sql, job: Insertable<Tables['jobs']>): Promise<JobRecord> {
+	return db.insertInto('jobs').values(job).returningAll().executeTakeFirstOrThrow();
+}
+
+export async function updateJob({ db }: Sql, seq: number, changes: Updateable<Tables['jobs']>) {
+	await db.updateTable('jobs').set(changes).where('seq', '=', seq).execute();
+}
+
+/** Leaves a job alone that another execution has ended meanwhile. */
+export async function updateRunningJob(sql: Sql, seq: number, changes: Updateable<Tables['jobs']>) {
+	await runningJob(sql, seq).set(changes).execute();
+}
+
+/** The first reason to stop stands. */
+export async function stopJob(sql: Sql, seq: number, stop: string): Promise<void> {
+	await runningJob(sql, seq).set({ stop }).where('stop', 'is', null).execute();
+}
+
+const runningJob = ({ db }: Sql, seq: number) =>
+	db.updateTable('jobs').where('seq', '=', seq).where('state', '=', 'in_progress');
+
+/** Jobs that are still being written do not exist for anyone else. */
+const plannedJobs = ({ db }: Sql) =>
+	db.selectFrom('jobs').selectAll('jobs').where('state', '!=', 'planning');
+
+export function findJob(sql: Sql, column: 'id' | 'run_key', value: string) {
+	return plannedJobs(sql).where(column, '=', value).executeTakeFirst();
+}
+
+export function readJobs(sql: Sql, seqs: readonly number[]): Promise<JobRecord[]> {
+	return plannedJobs(sql).where('seq', 'in', sql.oneOf(seqs)).execute();
+}
+
+export function visibleJobs(sql: Sql, credentialKey: string, { workflowId, channel }: Audience) {
+	const jobs = plannedJobs(sql).where('credential_key', '=', credentialKey);
+	return channel ? jobs.where('channel', '=', channel) : jobs.where('workflow_id', '=', workflowId);
+}
+
+/** The other running jobs that wait for a request in this batch. */
+export function jobsSharingBatch(sql: Sql, job: Pick<JobRecord, 'seq' | 'scope'>, batch: number) {
+	return plannedJobs(sql)
+		.where('scope', '=', job.scope)
+		.where('state', '=', 'in_progress')
+		.where('seq', '!=', job.seq)
+		.where(({ exists, selectFrom }) =>
+			exists(
+				selectFrom('links')
+					.innerJoin('requests', 'requests.id', 'links.request')
+					.select('links.job')
+					.whereRef('links.job', '=', 'jobs.seq')
+					.where('requests.batch', '=', batch),
+			),
+		)
+		.execute();
+}
+
+export async function addReceipt({ db }: Sql, job: number, executionId: string): Promise<void> {
+	await db
+		.insertInto('receipts')
+		.values({ job, execution_id: executionId })
+		.onConflict((conflict) => conflict.doNothing())
+		.execute();
+}
+
+export function readReceipts(sql: Sql, jobs: readonly number[]) {
+	return sql.db.selectFrom('receipts').selectAll().where('job', 'in', sql.oneOf(jobs)).execute();
+}
+
+export async function deleteReceipt({ db }: Sql, job: number, executionId: string): Promise<void> {
+	await db
+		.deleteFrom('receipts')
+		.where('job', '=', job)
+		.where('execution_id', '=', executionId)
+		.execute();
+}

@@ -1,0 +1,137 @@
+import { sql } from 'kysely';
+
+import type { Sql } from './store';
+import { MAX_ROWS_PER_JOB, type RetryKind, type RowProgress, type RowStatus } from './tables';
+
+/** How one job reads the requests it refers to. Jobs that share a request may differ in this. */
+export interface JobLens {
+	seq: number;
+	ended: boolean;
+	maxAttempts: number;
+	retries: readonly RetryKind[];
+	/** The status of the rows that a stopped job will never send. */
+	stopStatus: RowStatus | null;
+}
+
+export interface UnsentRow {
+	index: number;
+	status: RowStatus;
+	reason: string;
+}
+
+/** The one definition of a row's status, for counting, sending and reading alike. */
+function progress({ ended, maxAttempts, retries, stopStatus }: JobLens) {
+	const outcome = sql<RowProgress>`coalesce(links.status, requests.status, ${sql.lit(stopStatus ?? (ended ? 'cancelled' : 'unsent'))})`;
+	if (ended) return outcome;
+	const retryDue = stopStatus
+		? sql`false`
+		: sql`requests.retry in (${sql.join(retries.map((kind) => sql.lit(kind)))})
+			and requests.attempts < ${sql.lit(maxAttempts)}`;
+	return sql<RowProgress>`case when requests.batch is not null then 'pending'
+		when ${retryDue} then 'unsent' else ${outcome} end`;
+}
+
+const jobRows = ({ db }: Sql, lens: JobLens) =>
+	db
+		.selectFrom('links')
+		.leftJoin('requests', 'requests.id', 'links.request')
+		.where('links.job', '=', lens.seq);
+
+/** The rows from `firstRow` on get these request ids; a null leaves its row unlinked. */
+export async function linkRequests(
+	store: Sql,
+	job: number,
+	firstRow: number,
+	requestIds: (number | null)[],
+): Promise<void> {
+	await store.db
+		.insertInto('links')
+		.columns(['job', 'row_index', 'request'])
+		.expression(
+			store.db
+				.selectFrom(store.numbers(requestIds))
+				.select([
+					sql`cast(${job} as bigint)`.as('job'),
+					sql`list.position + ${firstRow}`.as('row_index'),
+					'list.value',
+				])
+				.where('list.value', 'is not', null),
+		)
+		.execute();
+}
+
+export async function linkUnsentRows({ db }: Sql, job: number, rows: UnsentRow[]): Promise<void> {
+	if (rows.length === 0) return;
+	const links = rows.map(({ index, status, reason }) => ({
+		job,
+		row_index: index,
+		status,
+		reason,
+	}));
+	await db.insertInto('links').values(links).execute();
+}
+
+export const ownRequestId = (job: number, row: number) => job * MAX_ROWS_PER_JOB + row;
+
+/** Row counts by status, by the batch that holds them and by the source of their answer. */
+export function countRows(store: Sql, lens: JobLens) {
+	return jobRows(store, lens)
+		.leftJoin('answers', 'answers.id', 'requests.answer')
+		.select((eb) => [
+			progress(lens).as('progress'),
+			'requests.batch',
+			'answers.job as answeredFor',
+			'answers.vendor_id as vendorId',
+			eb.fn.countAll<number>().as('count'),
+		])
+		.groupBy(['progress', 'requests.batch', 'answers.job', 'answers.vendor_id'])
+		.execute();
+}
+
+export interface DueRow {
+	index: number;
+	requestId: number;
+	attempts: number;
+	cutOffs: number;
+}
+
+export function readDueRows(store: Sql, lens: JobLens, fromRow: number, limit: number) {
+	return jobRows(store, lens)
+		.select([
+			'links.row_index as index',
+			'requests.id as requestId',
+			'requests.attempts',
+			'requests.cut_offs as cutOffs',
+		])
+		.where('links.row_index', '>=', fromRow)
+		.where(progress(lens), '=', 'unsent')
+		.orderBy('links.row_index')
+		.limit(limit)
+		.$castTo<DueRow>()
+		.execute();
+}
+
+export interface RowPage {
+	fromRow: number;
+	offset: number;
+	limit: number;
+	statuses: readonly RowStatus[];
+}
+
+export function readRowPage(store: Sql, lens: JobLens, page: RowPage) {
+	return jobRows(store, lens)
+		.select([
+			'links.row_index as index',
+			'links.request as requestId',
+			'links.reason',
+			'requests.attempts',
+			'requests.answer',
+			progress(lens).$castTo<RowStatus>().as('status'),
+		])
+		.where('links.row_index', '>=', page.fromRow)
+		.where(progress(lens), 'in', page.statuses)
+		.orderBy('links.row_index')
+		.limit(page.limit)
+		.offset(page.offset)
+		.execute();
+}

@@ -1,0 +1,86 @@
+import { sql, type Kysely } from 'kysely';
+
+import { LlmBatchStoreError } from '../contract';
+import type { SqlBackend } from './store';
+import type { Tables } from './tables';
+
+type Migration = (table: (name: keyof Tables) => string, backend: SqlBackend) => string[];
+
+/** A released migration never changes: add the next one. */
+const MIGRATIONS: Migration[] = [
+	(table, { serialKey }) => [
+		`create table ${table('scopes')} (key text primary key, version bigint not null)`,
+		`create table ${table('jobs')} (
+			seq ${serialKey}, id text not null unique, scope text not null,
+			credential_key text not null, workflow_id text not null, channel text, execution_id text,
+			run_key text, detached integer not null, state text not null, settings text not null,
+			pacing text not null, stop text, tally text, delivered integer not null default 0,
+			created_at float8 not null, touched_at float8 not null, ended_at float8,
+			purge_at float8 not null)`,
+		`create index jobs_by_scope on ${table('jobs')} (scope, state)`,
+		`create index jobs_by_run on ${table('jobs')} (run_key)`,
+		`create index jobs_by_workflow on ${table('jobs')} (credential_key, workflow_id)`,
+		`create index jobs_by_channel on ${table('jobs')} (credential_key, channel)`,
+		`create index jobs_by_purge on ${table('jobs')} (purge_at)`,
+		`create table ${table('chunks')} (
+			job bigint not null, kind text not null, position integer not null, body text not null,
+			primary key (job, kind, position))`,
+		`create table ${table('links')} (
+			job bigint not null, row_index integer not null, request bigint, status text, reason text,
+			primary key (job, row_index))`,
+		`create index links_by_request on ${table('links')} (request, job)`,
+		`create table ${table('requests')} (
+			id ${serialKey}, key text not null, batch bigint, status text, retry text,
+			attempts integer not null default 0, cut_offs integer not null default 0, answer bigint,
+			ended_at float8)`,
+		`create index requests_by_key on ${table('requests')} (key, id)`,
+		`create table ${table('batches')} (
+			seq ${serialKey}, key text not null unique, job bigint not null,
+			credential_key text not null, mode text not null, state text not null, queue text not null,
+			request_count integer not null, estimated_tokens float8 not null,
+			estimated_cost float8 not null, fingerprint text not null, input_ref text, vendor_id text,
+			created_at float8 not null, lease_until float8 not null, cancel text,
+			not_found_since float8, ruled_out text not null default '[]',
+			finished_count integer not null default 0, billed_count integer not null default 0,
+			input_tokens float8 not null default 0, output_tokens float8 not null default 0,
+			cost float8 default 0, saved float8 default 0, repeated_lines integer not null default 0,
+			foreign_lines integer not null default 0, purged_at float8, members text not null)`,
+		`create index batches_by_job on ${table('batches')} (job)`,
+		`create index batches_by_vendor_id on ${table('batches')} (vendor_id)`,
+		`create index batches_by_purge on ${table('batches')} (purged_at)`,
+		`create table ${table('answers')} (
+			id ${serialKey}, job bigint not null, vendor_id text, body text not null)`,
+		`create index answers_by_job on ${table('answers')} (job)`,
+		`create table ${table('receipts')} (
+			job bigint not null, execution_id text not null, primary key (job, execution_id))`,
+		`create table ${table('listeners')} (key text primary key, since float8 not null)`,
+		`create table ${table('announcements')} (
+			job bigint not null, listener text not null, claimed_until float8,
+			primary key (job, listener))`,
+	],
+];
+
+export const STORE_FORMAT = MIGRATIONS.length;
+
+export function migrate(db: Kysely<Tables>, backend: SqlBackend): Promise<void> {
+	const table = (name: keyof Tables) => (backend.schema ? `${backend.schema}.${name}` : name);
+	return db.transaction().execute(async (tx) => {
+		const run = async (statements: string[]) => {
+			for (const statement of statements) await sql.raw(statement).execute(tx);
+		};
+		await run(backend.beforeMigration);
+		await run([`create table if not exists ${table('store_format')} (version integer not null)`]);
+		const found = await tx.selectFrom('store_format').select('version').executeTakeFirst();
+		const version = found?.version ?? 0;
+		if (version === STORE_FORMAT) return;
+		if (version > STORE_FORMAT) {
+			throw new LlmBatchStoreError(
+				`The job store (${backend.description}) has format ${version}, and this release reads up to ${STORE_FORMAT}`,
+				'Update n8n-nodes-llm-batch on every machine that uses this store.',
+			);
+		}
+		for (const migration of MIGRATIONS.slice(version)) await run(migration(table, backend));
+		await tx.deleteFrom('store_format').execute();
+		await tx.insertInto('store_format').values({ version: STORE_FORMAT }).execute();
+	});
+}

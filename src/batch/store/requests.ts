@@ -1,0 +1,126 @@
+import { sql } from 'kysely';
+
+import type { DueRow } from './links';
+import type { Sql } from './store';
+import type { RetryKind, RowStatus } from './tables';
+
+/** The newest request with a given key. */
+export interface EarlierRequest {
+	/** The key's place in the list that was asked for. */
+	position: number;
+	id: number;
+	batch: number | null;
+	status: RowStatus | null;
+	retry: RetryKind | null;
+	attempts: number;
+	endedAt: number | null;
+	/** The `seq` of each job that refers to it, joined by commas. */
+	jobs: string | null;
+}
+
+export function findEarlierRequests(
+	store: Sql,
+	keys: readonly (string | null)[],
+): Promise<EarlierRequest[]> {
+	return store.db
+		.selectFrom(store.strings(keys))
+		.innerJoin('requests', (join) =>
+			join.on('requests.id', '=', (eb) =>
+				eb
+					.selectFrom('requests as twin')
+					.select(({ fn }) => fn.max('twin.id').as('id'))
+					.whereRef('twin.key', '=', 'list.value'),
+			),
+		)
+		.select((eb) => [
+			'list.position',
+			'requests.id',
+			'requests.batch',
+			'requests.status',
+			'requests.retry',
+			'requests.attempts',
+			'requests.ended_at as endedAt',
+			eb
+				.selectFrom('links')
+				.select(sql<string>`string_agg(cast(links.job as text), ',')`.as('jobs'))
+				.whereRef('links.request', '=', 'requests.id')
+				.as('jobs'),
+		])
+		.execute();
+}
+
+/** Key number n becomes request `firstId + n`; a null makes none. */
+export async function insertRequests(store: Sql, firstId: number, keys: (string | null)[]) {
+	await store.db
+		.insertInto('requests')
+		.columns(['id', 'key'])
+		.expression(
+			store.db
+				.selectFrom(store.strings(keys))
+				.select([sql`list.position + ${firstId}`.as('id'), 'list.value'])
+				.where('list.value', 'is not', null),
+		)
+		.execute();
+}
+
+/** Puts the rows' requests in a batch. False if any was sent or answered since it was read. */
+export async function claimRequests(tx: Sql, batch: number, rows: readonly DueRow[]) {
+	let claimed = 0;
+	for (const [attempts, group] of Map.groupBy(rows, (row) => row.attempts)) {
+		const { numUpdatedRows } = await tx.db
+			.updateTable('requests')
+			.set({ batch })
+			.where('id', 'in', tx.oneOf(group.map((row) => row.requestId)))
+			.where('batch', 'is', null)
+			.where('attempts', '=', attempts)
+			.executeTakeFirstOrThrow();
+		claimed += Number(numUpdatedRows);
+	}
+	return claimed === rows.length;
+}
+
+const heldBy = (tx: Sql, batch: number, ids: readonly number[]) =>
+	tx.db.updateTable('requests').where('id', 'in', tx.oneOf(ids)).where('batch', '=', batch);
+
+/** Gives requests back as they were before the batch took them: it was no attempt. */
+export async function releaseRequests(tx: Sql, batch: number, ids: readonly number[]) {
+	if (ids.length > 0) await heldBy(tx, batch, ids).set({ batch: null }).execute();
+}
+
+/** Those of `ids` that the batch no longer holds. */
+export async function requestsOutside(tx: Sql, batch: number, ids: readonly number[]) {
+	const requests = await tx.db
+		.selectFrom(tx.numbers(ids))
+		.leftJoin('requests', 'requests.id', 'list.value')
+		.select('list.value')
+		.where('requests.batch', 'is distinct from', batch)
+		.execute();
+	return new Set(requests.map(({ value }) => value));
+}
+
+export interface Verdict {
+	status: RowStatus;
+	retry: RetryKind | null;
+	cutOff: boolean;
+}
+
+export async function endAttempts(
+	tx: Sql,
+	batch: number,
+	ids: readonly number[],
+	{ status, retry, cutOff }: Verdict,
+	answer: number,
+	now: number,
+): Promise<void> {
+	await heldBy(tx, batch, ids)
+		.set({
+			batch: null,
+			status,
+			retry,
+			answer,
+			ended_at: now,
+			attempts: sql`attempts + 1`,
+			cut_offs: sql`cut_offs + ${Number(cutOff)}`,
+		})
+		.execute();
+}

@@ -1,0 +1,57 @@
+// Runs SQLite off the main thread: `node:sqlite` is synchronous, and a commit waits for the disk.
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { parentPort, workerData } from 'node:worker_threads';
+
+export type SqliteQuery = [text: string, parameters: readonly unknown[]];
+export type SqliteReply = { columns: string[]; json: string; changes: number } | { error: string };
+
+const MAX_CACHED_STATEMENTS = 200;
+
+const path = workerData as string;
+mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+const database = new DatabaseSync(path);
+// `synchronous = full`: an intent must be on the disk before its create leaves.
+database.exec(`
+	pragma busy_timeout = 60000; pragma page_size = 8192; pragma auto_vacuum = incremental;
+	pragma journal_mode = wal; pragma synchronous = full; pragma cache_size = -32000;
+	pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864`);
+
+const statements = new Map<string, StatementSync>();
+
+function prepare(text: string): StatementSync {
+	let statement = statements.get(text);
+	if (!statement) {
+		if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
+		statement = database.prepare(text);
+		statement.setReturnArrays(true);
+		statements.set(text, statement);
+	}
+	return statement;
+}
+
+function run([text, parameters]: SqliteQuery): SqliteReply {
+	const statement = prepare(text);
+	const values = parameters as SQLInputValue[];
+	const columns = statement.columns().map(({ name }) => name);
+	if (columns.length === 0 && !text.startsWith('pragma')) {
+		return { columns, json: '[]', changes: Number(statement.run(...values).changes) };
+	}
+	const rows = statement.all(...values);
+	// Thousands of small rows cross threads several times faster as JSON than as cloned objects.
+	return { columns, json: JSON.stringify(rows), changes: rows.length };
+}
+
+parentPort?.on('message', (query: SqliteQuery | 'close') => {
+	if (query === 'close') {
+		database.close();
+		parentPort?.close();
+		return;
+	}
+	try {
+		parentPort?.postMessage(run(query));
+	} catch (error) {
+		parentPort?.postMessage({ error: (error as Error).message } satisfies SqliteReply);
+	}
+});

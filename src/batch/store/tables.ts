@@ -1,0 +1,141 @@
+import type { Generated, Selectable } from 'kysely';
+
+export const ROW_STATUSES = [
+	'success',
+	'error',
+	'invalid_output',
+	'expired',
+	'cancelled',
+	'missing',
+	'skipped',
+] as const;
+
+export type RowStatus = (typeof ROW_STATUSES)[number];
+
+/** A row's status while its job runs. */
+export type RowProgress = RowStatus | 'unsent' | 'pending';
+
+/** What another attempt would mean: `free` failures were not billed, `billed` ones may have been. */
+export type RetryKind = 'free' | 'billed';
+
+export type ChunkKind = 'rows' | 'requests' | 'attachment';
+
+/** A request's id is its first job's `seq` times this, plus its row. */
+export const MAX_ROWS_PER_JOB = 2 ** 24;
+
+/** Times are milliseconds since the epoch. Flags are 0 or 1, as SQLite has no booleans. */
+export interface Tables {
+	store_format: { version: number };
+
+	/** Jobs that may share requests have one scope. Its row is their lock and their change count. */
+	scopes: { key: string; version: number };
+
+	jobs: {
+		seq: Generated<number>;
+		id: string;
+		scope: string;
+		credential_key: string;
+		workflow_id: string;
+		channel: string | null;
+		execution_id: string | null;
+		/** The node run and its input, so that the same run finds its job again. */
+		run_key: string | null;
+		/** Left running for someone else to collect. */
+		detached: number;
+		state: 'planning' | 'in_progress' | 'ended';
+		/** JSON, frozen at submit. */
+		settings: string;
+		/** JSON: what the job has learnt about the vendor's queue and faults. */
+		pacing: string;
+		/** JSON: why the job sends nothing more. */
+		stop: string | null;
+		/** JSON: the row counts, cached for the scope version they hold. */
+		tally: string | null;
+		delivered: Generated<number>;
+		created_at: number;
+		touched_at: number;
+		ended_at: number | null;
+		purge_at: number;
+	};
+
+	/** Bulk JSON. `position` is the first row that a chunk holds, or an attachment's number. */
+	chunks: { job: number; kind: ChunkKind; position: number; body: string };
+
+	/** One per row of a job: its request, or the status and reason of a row that is not sent. */
+	links: {
+		job: number;
+		row_index: number;
+		request: number | null;
+		status: RowStatus | null;
+		reason: string | null;
+	};
+
+	requests: {
+		id: number;
+		/** The hash of its identity. A request bought afresh is a new record with the same key. */
+		key: string;
+		/** The batch that holds it now. */
+		batch: number | null;
+		/** The last outcome, kept while another attempt is under way. */
+		status: RowStatus | null;
+		retry: RetryKind | null;
+		attempts: Generated<number>;
+		cut_offs: Generated<number>;
+		answer: number | null;
+		ended_at: number | null;
+	};
+
+	/** A vendor batch, or a run of ordinary calls. */
+	batches: {
+		seq: Generated<number>;
+		key: string;
+		/** The job that pays for it. */
+		job: number;
+		credential_key: string;
+		mode: 'batch' | 'ordinary';
+		/** `intent`: a create may have been made. `void`: it surely bought nothing. */
+		state: 'intent' | 'open' | 'landed' | 'void';
+		/** The model whose queue it joins; empty where a batch may mix models. */
+		queue: string;
+		request_count: number;
+		estimated_tokens: number;
+		estimated_cost: number;
+		fingerprint: string;
+		input_ref: string | null;
+		vendor_id: string | null;
+		created_at: number;
+		lease_until: number;
+		cancel: 'wanted' | 'sent' | null;
+		not_found_since: number | null;
+		/** JSON: the vendor's batches that were read and proved not to be this one. */
+		ruled_out: Generated<string>;
+		/** The vendor's count of finished requests while the batch runs. */
+		finished_count: Generated<number>;
+		billed_count: Generated<number>;
+		input_tokens: Generated<number>;
+		output_tokens: Generated<number>;
+		/** Null once an answer without a known price has landed. */
+		cost: Generated<number | null>;
+		saved: Generated<number | null>;
+		repeated_lines: Generated<number>;
+		foreign_lines: Generated<number>;
+		/** Set when its job is purged; the record stays until the vendor's files are deleted. */
+		purged_at: number | null;
+		/** JSON: the request ids by position, as `[first, count]` runs. */
+		members: string;
+	};
+
+	/** JSON lists of outcomes, in request order. */
+	answers: { id: Generated<number>; job: number; vendor_id: string | null; body: string };
+
+	/** An execution that was given a job's rows, and whose fate is not known yet. */
+	receipts: { job: number; execution_id: string };
+
+	listeners: { key: string; since: number };
+
+	/** A listener's claim on an ended job; without `claimed_until` it has been announced. */
+	announcements: { listener: string; job: number; claimed_until: number | null };
+}
+
+export type JobRecord = Selectable<Tables['jobs']>;
+export type BatchRecord = Selectable<Tables['batches']>;
