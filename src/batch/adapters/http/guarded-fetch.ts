@@ -36,19 +36,22 @@ export function createGuardedFetch(
 	async function follow(url: URL, init: RequestInit): Promise<Response> {
 		const { method = 'GET', body, signal } = init;
 		const streamed = typeof body === 'object' && body !== null;
+		const send = customFetch ?? fetch;
+		// In any other mode Node's fetch keeps a copy of all it has streamed, in case of a redirect.
+		const redirect = streamed && send === fetch ? 'error' : 'manual';
 		const plainHeaders = Object.fromEntries(new Headers(init.headers));
 		// The SDKs are given a stand-in key.
 		delete plainHeaders.authorization;
 
 		for (let hop = 0; ; hop++) {
 			checkTarget(url);
-			const response = await (customFetch ?? fetch)(url.href, {
+			const response = await send(url.href, {
 				method,
 				headers:
 					url.origin === base.origin ? { ...plainHeaders, ...credentialHeaders } : plainHeaders,
 				body,
 				signal,
-				redirect: 'manual',
+				redirect,
 				...(streamed && { duplex: 'half' }),
 			});
 			const location = response.headers.get('location');

@@ -216,6 +216,9 @@ export class Transport {
 		}
 		const begun = error instanceof BrokenReply;
 		const reason = describe(signal.aborted ? signal.reason : begun ? error.reason : error);
+		if (call.kind === 'upload' && reason === 'unexpected redirect') {
+			return this.error(`${this.subject} redirected the call to ${call.action}`, 'blocked');
+		}
 		return !signal.aborted && neverConnected(error)
 			? this.error(
 					`${this.subject} could not be reached to ${call.action}: ${reason}`,
