@@ -202,13 +202,15 @@ const GRPC_PASSING = new Set<unknown>([4, 8, 10, 13, 14]);
 
 export function readResultLine(value: unknown): RawResultItem {
 	const line = lineSchema.safeParse(value).data;
-	if (line?.response && !line.error) return toItem(line.key, readResponse(line.response));
-	const error = line?.error ?? line?.status;
-	if (!error) return toItem(line?.key, unreadable());
+	if (!line) return toItem(null, unreadable());
+	if (line.response && !line.error) return toItem(line.key, readResponse(line.response));
+	const error = line.error ?? line.status;
+	// With no response and no error, the request never ran.
+	if (!error) return toItem(line.key, errored(null, 'Gemini gave no reply', true));
 	const code = isObject(error) ? error.code : undefined;
-	if (code === GRPC_CANCELLED) return toItem(line?.key, unanswered('cancelled'));
+	if (code === GRPC_CANCELLED) return toItem(line.key, unanswered('cancelled'));
 	return toItem(
-		line?.key,
+		line.key,
 		errored(error, 'Gemini gave no reason', GRPC_PASSING.has(code) || undefined),
 	);
 }
