@@ -116,3 +116,9 @@ test('Azure creates the batch only once the upload is processed', async () => {
 	});
 	expect(left).toBe(0);
 });
+
+test('a Gemini reply that counts no tokens has unknown usage, not zero', async () => {
+	const adapter = await connect('gemini', () => Response.json({ embedding: { values: [1] } }));
+	const item = await adapter.callOnce({ prompt: 'Hi', model: 'm' }, { kind: 'embedding' });
+	expect(item.usage).toBeNull();
+});

@@ -26,7 +26,7 @@ export type Outcome = Omit<RawResultItem, 'customId' | 'index'>;
 
 export const optionalText = z.string().nullish();
 /** Some vendors send counts as strings, and a count that is odd must not cost a paid answer. */
-export const count = z.coerce.number().catch(0);
+export const count = z.unknown().transform((value) => Number(value) || 0);
 export const lineId = z
 	.union([z.string(), z.number().transform(String)])
 	.nullish()
