@@ -24,6 +24,8 @@ module.exports = defineConfig(
 		files: ['src/**/*.ts'],
 		rules: { 'no-restricted-imports': ['error', { patterns: ['n8n-*', '**/nodes/**'] }] },
 	},
+	// Kysely's expression builder is made to be destructured.
+	{ files: ['src/batch/store/*.ts'], rules: { '@typescript-eslint/unbound-method': 'off' } },
 	n8nRules(['nodes/**/*.ts'], 'nodes'),
 	n8nRules(['credentials/**/*.ts'], 'credentials', {
 		// This rule is for credentials inside n8n's own repository, whose URL is a slug.

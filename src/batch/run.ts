@@ -7,8 +7,7 @@ import {
 } from './contract';
 import { cleanUp } from './job/clean-up';
 import { readRows, recordDelivery } from './job/collect';
-import type { BatchContext } from './job/context';
-import { digestOf } from './job/normalize';
+import { credentialKeyOf, type BatchContext } from './job/context';
 import { createJob } from './job/plan';
 import type { ResultRow } from './job/result-row';
 import type { JobOptions } from './job/settings';
@@ -36,9 +35,6 @@ export async function connect(options: ConnectOptions): Promise<BatchContext> {
 	};
 }
 
-export const credentialKeyOf = (provider: string, account: string, baseUrl?: string) =>
-	digestOf(JSON.stringify([provider, account, baseUrl]));
-
 export interface RunOptions extends JobOptions {
 	/** Runs with the same name share requests, as runs of one node do. */
 	name?: string;
@@ -58,8 +54,8 @@ export async function runBatch(
 		options,
 		origin: { workflowId: 'library', nodeId: name },
 	});
-	const until = context.clock.now() + timeoutHours * HOUR;
-	const state = await waitForJobs(context, [jobId], { maySpend: true, pollSeconds, until });
+	const giveUpAt = context.clock.now() + timeoutHours * HOUR;
+	const state = await waitForJobs(context, [jobId], { maySpend: true, pollSeconds, giveUpAt });
 	if (!hasEnded(state)) {
 		throw new LlmBatchError(
 			`Job ${jobId} did not end within ${timeoutHours} hours`,

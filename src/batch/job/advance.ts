@@ -62,7 +62,8 @@ export async function advance(
 		} finally {
 			await updateRunningJob(context.store, job.seq, {
 				pacing: JSON.stringify(job.pacing),
-				touched_at: step.now,
+				// Merely looking at a job is no sign that anyone will finish it.
+				...(maySpend && { touched_at: step.now }),
 				purge_at: step.now + ABANDONED_JOB_LIFE,
 			});
 		}

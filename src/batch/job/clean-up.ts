@@ -10,8 +10,8 @@ import { isUnsettled } from './view';
 /** Bounds the time that one call adds to the run that makes it. */
 const JOBS_PER_CALL = 20;
 
-/** Tidying up at the vendor changes no result, so its failure is only a warning. */
-export async function tidy(context: BatchContext, what: string, work: () => Promise<void>) {
+/** For work that changes no result, such as deleting a vendor file: its failure is a warning. */
+export async function tidy(context: BatchContext, what: string, work: () => Promise<unknown>) {
 	try {
 		await work();
 		return true;

@@ -1,5 +1,6 @@
 import type { BatchAdapter, Clock } from '../contract';
 import type { Store } from '../store/store';
+import { digestOf } from './digest';
 
 /** `succeeded` also stands for an execution whose record is gone. */
 export type ExecutionState = 'running' | 'succeeded' | 'failed';
@@ -18,6 +19,9 @@ export interface BatchContext {
 	/** Without it, an execution that was given its rows counts as succeeded. */
 	executionState?: (executionId: string) => Promise<ExecutionState>;
 }
+
+export const credentialKeyOf = (provider: string, account: string, baseUrl?: string) =>
+	digestOf(JSON.stringify([provider, account, baseUrl]));
 
 /** Where a job comes from. Only jobs of one workflow, node and credential share requests. */
 export interface JobOrigin {

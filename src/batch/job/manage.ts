@@ -2,12 +2,16 @@
 import { LlmBatchVendorError } from '../contract';
 import { stopJob, visibleJobs, type Audience } from '../store/jobs';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
+import { tidy } from './clean-up';
 import { readRows, type RowSelection } from './collect';
 import type { BatchContext } from './context';
 import { isJobId, openJob, type JobStop } from './job';
 import { summarize, type JobSummary } from './summary';
+import { TaskPool } from './task-pool';
 import { readVendorBatch, summarizeVendorBatch } from './vendor-batch';
 import { viewJob } from './view';
+
+export const JOBS_AT_ONCE = 4;
 
 /** One check: `advance` for a job, a status call for a vendor's batch. */
 export async function checkJob(
@@ -52,12 +56,14 @@ export async function cancelJob(context: BatchContext, id: string): Promise<JobS
 export interface ListOptions extends Audience {
 	status?: JobSummary['status'];
 	limit?: number;
+	/** Asks the vendor about running jobs first. It spends nothing. */
+	refresh?: boolean;
 }
 
-/** The newest first, as the store last saw them. */
+/** The newest first. */
 export async function listJobs(
 	context: BatchContext,
-	{ status, limit = 50, ...audience }: ListOptions,
+	{ status, limit = 50, refresh, ...audience }: ListOptions,
 ): Promise<JobSummary[]> {
 	const records = await visibleJobs(context.store, context.credentialKey, audience)
 		.$if(status !== undefined, (jobs) => jobs.where('state', '=', status!))
@@ -65,6 +71,12 @@ export async function listJobs(
 		.limit(limit)
 		.execute();
 	const jobs: JobSummary[] = [];
-	for (const { id } of records) jobs.push(summarize(await viewJob(context, id)));
-	return jobs;
+	await TaskPool.each(records.entries(), JOBS_AT_ONCE, async ([index, { id }]) => {
+		// One job that cannot be checked must not hide the list.
+		if (refresh) {
+			await tidy(context, `check job ${id}`, () => advance(context, id, { maySpend: false }));
+		}
+		jobs[index] = summarize(await viewJob(context, id));
+	});
+	return jobs.filter((job) => status === undefined || job.status === status);
 }

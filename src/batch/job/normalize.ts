@@ -1,5 +1,3 @@
-import { hash } from 'node:crypto';
-
 import { z } from 'zod/v4';
 
 import {
@@ -11,6 +9,7 @@ import {
 	type JsonObject,
 	type OutputSpec,
 } from '../contract';
+import { digestOf } from './digest';
 import { isUnset, numberField, parseFields } from './fields';
 import type { ResolvedOptions } from './settings';
 import type { SharedFields } from './stored-request';
@@ -70,8 +69,6 @@ export interface NormalRequest {
 	prompt: string;
 	attachments?: Attachment[];
 }
-
-export const digestOf = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
 
 const wellFormed = (_key: string, value: unknown) =>
 	typeof value === 'string' ? value.toWellFormed() : value;

@@ -3,7 +3,8 @@ import { compileOutput } from '../output';
 import type { UnsentRow } from '../store/links';
 import { MAX_ROWS_PER_JOB } from '../store/tables';
 import type { BatchContext, JobOrigin } from './context';
-import { digestOf, RequestNormalizer, type NormalRequest } from './normalize';
+import { digestOf } from './digest';
+import { RequestNormalizer, type NormalRequest } from './normalize';
 import { resolveOptions, type JobOptions, type ResolvedOptions } from './settings';
 
 /** A row to answer, or one that is not sent and why. `data` is given back with its result. */

@@ -1,13 +1,12 @@
 import { LlmBatchStoreError, LlmBatchVendorError, MINUTE, SECOND } from '../contract';
 import type { AdvanceOptions, AdvanceResult } from './advance';
 import type { BatchContext } from './context';
-import { checkJob } from './manage';
+import { checkJob, JOBS_AT_ONCE } from './manage';
 import type { JobSummary } from './summary';
 import { TaskPool } from './task-pool';
 
 const BACKOFF = 1.5;
 const LONGEST_INTERVAL = 5 * MINUTE;
-const JOBS_AT_ONCE = 4;
 
 /** Where a wait stands. It is plain JSON, so that a wait can go on in another process. */
 export interface WaitState {
@@ -23,7 +22,9 @@ export interface WaitOptions extends AdvanceOptions {
 	/** The first interval between checks. */
 	pollSeconds: number;
 	/** Returns, unfinished, rather than sleep past this time. */
-	until: number;
+	until?: number;
+	/** Returns, unfinished, after a last check at this time. */
+	giveUpAt?: number;
 	onCheck?: (state: WaitState) => void;
 }
 
@@ -53,6 +54,7 @@ export async function waitForJobs(
 	state = startWait(ids.length, options.pollSeconds),
 ): Promise<WaitState> {
 	const { clock, signal } = context;
+	const { until = Infinity, giveUpAt = Infinity } = options;
 	for (;;) {
 		try {
 			state = await checkAll(context, ids, options, state);
@@ -60,9 +62,11 @@ export async function waitForJobs(
 			if (!isPassingFault(error)) throw error;
 			state = postpone(state, clock.now(), error.message);
 		}
+		state.nextCheckAt = Math.min(state.nextCheckAt, giveUpAt);
 		options.onCheck?.(state);
 		const pause = state.nextCheckAt - clock.now();
-		if (hasEnded(state) || (pause > 0 && state.nextCheckAt > options.until)) return state;
+		if (hasEnded(state) || clock.now() >= giveUpAt) return state;
+		if (pause > 0 && state.nextCheckAt > until) return state;
 		if (pause > 0) await clock.sleep(pause, signal);
 		signal?.throwIfAborted();
 	}

@@ -1,0 +1,20 @@
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+
+import type { BatchContext } from '../../../src/batch/job/context';
+import { estimateJob } from '../../../src/batch/job/estimate';
+import { readJobInput } from '../items/job-input';
+import { addHint } from '../runtime/options';
+
+export async function estimate(
+	node: IExecuteFunctions,
+	batch: BatchContext,
+): Promise<INodeExecutionData[]> {
+	const input = readJobInput(node, batch.adapter);
+	const result = await estimateJob(batch, input);
+	if (result.estimatedCostUsd === null) {
+		const hint =
+			"This model's price is not known. Set 'Input Price per Million Tokens' and 'Output Price per Million Tokens' to get a cost.";
+		addHint(node, hint);
+	}
+	return [{ json: { ...result }, pairedItem: input.items.map((_, item) => ({ item })) }];
+}

@@ -1,0 +1,120 @@
+import { Readable } from 'node:stream';
+
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import { z } from 'zod/v4';
+
+import { recordDelivery } from '../../../src/batch/job/collect';
+import type { BatchContext } from '../../../src/batch/job/context';
+import { numberField, parseFields } from '../../../src/batch/job/fields';
+import { isJobId, openJob } from '../../../src/batch/job/job';
+import { checkJob } from '../../../src/batch/job/manage';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import { ROW_STATUSES } from '../../../src/batch/store/tables';
+import {
+	failOnPartialErrorOption,
+	limitOption,
+	rowShapeOptions,
+	selectionOptions,
+} from '../descriptions/row-options';
+import type { JobNote } from '../items/job-input';
+import { jobItem, progressOf, readJobId } from '../items/job-item';
+import { collectItems, resultItems, type RowDelivery } from '../items/result-items';
+import { parseRowOptions } from '../items/row-shape';
+import { OutcomeError } from '../runtime/errors';
+import { forEachJobItem, readOnError } from '../runtime/on-error';
+import { readOptions } from '../runtime/options';
+
+const STATUS_RULE = `'Statuses' must be a list of: ${ROW_STATUSES.join(', ')}`;
+
+const selectionFields = z.object({
+	offset: numberField('Offset', { min: 0, whole: true }),
+	limit: numberField('Limit', { min: 1, whole: true }),
+	statuses: z.array(z.enum(ROW_STATUSES, STATUS_RULE), STATUS_RULE).optional(),
+	rowsSoFar: z.boolean("'Rows So Far' must be true or false").default(false),
+	format: z.enum(['items', 'file'], "'Format' must be items or file").default('items'),
+});
+
+type Selection = z.output<typeof selectionFields>;
+
+export function getResults(node: IExecuteFunctions, batch: BatchContext) {
+	return forEachJobItem(node, async (input, index) => {
+		const read = (fields: { name: string }[]) => readOptions(node, fields, index);
+		const options = parseRowOptions(read([...rowShapeOptions, failOnPartialErrorOption]));
+		const selection = parseFields(selectionFields, read([...selectionOptions, limitOption]));
+		const { job, done } = await checkJob(batch, readJobId(node, index), { maySpend: false });
+		if (!done && !(selection.rowsSoFar && isJobId(job.jobId))) throw notEnded(job);
+
+		const onError = readOnError(node);
+		const delivery = { options, selection, onError, ...(await pairing(node, batch, job, index)) };
+		const items =
+			selection.format === 'file'
+				? [await resultFile(node, batch, job, delivery, jobItem(input, job, index))]
+				: await collectItems(resultItems(batch, job, delivery));
+		if (done && isJobId(job.jobId) && reachesLastRow(job, selection)) {
+			await recordDelivery(batch, job.jobId, node.getExecutionId());
+		}
+		return items;
+	});
+}
+
+function notEnded(job: JobSummary) {
+	const soFar = isJobId(job.jobId) ? ", or turn on 'Rows So Far'" : '';
+	return new OutcomeError(
+		`Job ${job.jobId} has not ended (${progressOf(job)})`,
+		`Put Wait for Job before this node${soFar}.`,
+	);
+}
+
+/** Within the execution that submitted them, rows pair with the items that Submit was given. */
+async function pairing(
+	node: IExecuteFunctions,
+	batch: BatchContext,
+	{ jobId }: JobSummary,
+	jobIndex: number,
+): Promise<Pick<RowDelivery, 'pairedItem' | 'withBinaries' | 'isUnpaired'>> {
+	const stored = isJobId(jobId) ? await openJob(batch, jobId) : undefined;
+	const source = (stored?.settings.note as JobNote | undefined)?.source;
+	if (stored?.execution_id !== node.getExecutionId() || !source) {
+		// A bare number pairs the same, but stops n8n from adding the job item's fields to a failed row.
+		return { pairedItem: () => jobIndex, withBinaries: false, isUnpaired: true };
+	}
+	if (readOnError(node) === 'errorOutput') {
+		// n8n looks for a failed row's input fields in the node named here, and fails if it is another.
+		node.getExecuteData().source = { main: [source] };
+	}
+	return { pairedItem: (item) => ({ item, sourceOverwrite: source }), withBinaries: true };
+}
+
+/** Answers count as delivered once the last page of them has been read. */
+function reachesLastRow(job: JobSummary, { offset = 0, limit = Infinity, statuses }: Selection) {
+	if (!statuses?.length) return offset + limit >= job.requestCount;
+	const matching = statuses.reduce((total, status) => total + job.counts[status], 0);
+	return statuses.includes('success') && offset + limit >= matching;
+}
+
+async function resultFile(
+	node: IExecuteFunctions,
+	batch: BatchContext,
+	job: JobSummary,
+	delivery: RowDelivery,
+	item: INodeExecutionData,
+): Promise<INodeExecutionData> {
+	// A file has no error output, so failed rows are lines like the others.
+	const onError = delivery.onError === 'stop' ? 'stop' : 'continue';
+	let failure: { error: unknown } | undefined;
+	async function* lines() {
+		try {
+			for await (const page of resultItems(batch, job, { ...delivery, onError })) {
+				yield Buffer.from(page.map(({ json }) => `${JSON.stringify(json)}\n`).join(''));
+			}
+		} catch (error) {
+			// n8n does not pass on the error of a stream that it is storing.
+			failure = { error };
+		}
+	}
+	const stream = Readable.from(lines(), { objectMode: false });
+	const fileName = `${job.jobId.replace(/\W/g, '_').slice(0, 100)}.jsonl`;
+	const data = await node.helpers.prepareBinaryData(stream, fileName, 'application/jsonl');
+	if (failure) throw failure.error;
+	return { ...item, binary: { data } };
+}

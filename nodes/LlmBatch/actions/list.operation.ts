@@ -1,0 +1,27 @@
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import { z } from 'zod/v4';
+
+import type { BatchContext } from '../../../src/batch/job/context';
+import { numberField, parseFields } from '../../../src/batch/job/fields';
+import { listJobs } from '../../../src/batch/job/manage';
+import { readOptions } from '../runtime/options';
+
+const listFields = z.object({
+	channel: z.coerce.string().trim().optional(),
+	limit: numberField('Limit', { min: 1, whole: true }),
+	jobStatus: z
+		.enum(['in_progress', 'ended'], "'Job Status' must be in_progress or ended")
+		.optional(),
+});
+
+/** Lists once, however many items arrive. */
+export async function list(
+	node: IExecuteFunctions,
+	batch: BatchContext,
+): Promise<INodeExecutionData[]> {
+	const names = Object.keys(listFields.shape).map((name) => ({ name }));
+	const { jobStatus: status, ...options } = parseFields(listFields, readOptions(node, names));
+	const workflowId = node.getWorkflow().id ?? '';
+	const jobs = await listJobs(batch, { ...options, status, workflowId, refresh: true });
+	return jobs.map((job) => ({ json: { ...job }, pairedItem: { item: 0 } }));
+}

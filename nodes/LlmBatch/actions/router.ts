@@ -1,0 +1,71 @@
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+
+import { LlmBatchInputError } from '../../../src/batch/contract';
+import type { BatchContext } from '../../../src/batch/job/context';
+import { rowShapeOptions } from '../descriptions/row-options';
+import type { Operation } from '../descriptions/scope';
+import { readOutputFormat } from '../items/output-format';
+import { failedItem, failedRows } from '../items/result-items';
+import { parseRowOptions, rowShape, type RowShape } from '../items/row-shape';
+import { explain, toNodeError } from '../runtime/errors';
+import { readOnError } from '../runtime/on-error';
+import { readOptions } from '../runtime/options';
+import { readConnection, withSession } from '../runtime/session';
+import { cancel } from './cancel.operation';
+import { estimate } from './estimate.operation';
+import { getResults } from './get-results.operation';
+import { list } from './list.operation';
+import { run } from './run.operation';
+import { submit } from './submit.operation';
+import { wait } from './wait.operation';
+
+type Action = (node: IExecuteFunctions, batch: BatchContext) => Promise<INodeExecutionData[]>;
+
+const actions: Record<Operation, Action> = {
+	run,
+	submit,
+	wait,
+	getResults,
+	cancel,
+	list,
+	estimate,
+};
+
+export async function route(node: IExecuteFunctions): Promise<INodeExecutionData[]> {
+	const operation = node.getNodeParameter('operation', 0) as Operation;
+	try {
+		if (!Object.hasOwn(actions, operation)) {
+			throw new LlmBatchInputError(
+				`'Operation' cannot be '${operation}'`,
+				`Use one of: ${Object.keys(actions).join(', ')}.`,
+			);
+		}
+		if (node.getInputData().length === 0) return [];
+		return await withSession(node, readConnection(node), (batch) =>
+			actions[operation](node, batch),
+		);
+	} catch (error) {
+		const onError = readOnError(node);
+		// Left to throw under "Continue", n8n would pass the input on as if it had succeeded.
+		if (onError === 'stop' || node.getExecutionCancelSignal()?.aborted) {
+			throw toNodeError(node.getNode(), error);
+		}
+		const reason = explain(error);
+		const inputs = node.getInputData();
+		return operation === 'run'
+			? failedRows(inputs, reason, await bestShape(node), onError)
+			: inputs.map((input, index) => failedItem(input, index, reason, onError));
+	}
+}
+
+/** The failure may lie in the very settings that shape a row. */
+async function bestShape(node: IExecuteFunctions): Promise<RowShape> {
+	try {
+		return await rowShape(
+			parseRowOptions(readOptions(node, rowShapeOptions)),
+			readOutputFormat(node),
+		);
+	} catch {
+		return rowShape(parseRowOptions({}));
+	}
+}

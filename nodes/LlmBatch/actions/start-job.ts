@@ -1,0 +1,46 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+
+import { advance } from '../../../src/batch/job/advance';
+import { cleanUp, tidy } from '../../../src/batch/job/clean-up';
+import type { BatchContext } from '../../../src/batch/job/context';
+import { createJob } from '../../../src/batch/job/plan';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import type { NodeJobInput } from '../items/job-input';
+import { showProgress } from '../items/job-item';
+import { withJobHint } from '../runtime/errors';
+import { addHint, formatCount } from '../runtime/options';
+
+/** Creates the job and sends what can be sent now. */
+export async function startJob(node: IExecuteFunctions, batch: BatchContext, input: NodeJobInput) {
+	await tidy(batch, 'clean up old jobs', () => cleanUp(batch));
+	const jobId = await createJob(batch, input);
+	const first = await advance(batch, jobId, { maySpend: true }).catch((error: unknown) => {
+		throw withJobHint(error, [jobId]);
+	});
+	// A URL that nothing answers is far more often a typing slip than an outage to wait out.
+	if (first.fault?.fault === 'unreachable' && first.job.counts.pending === 0) throw first.fault;
+	showProgress(node, [first.job]);
+	return first;
+}
+
+/** Tells what a person would not guess from the items alone. */
+export function hintAtJob(node: IExecuteFunctions, job: JobSummary, rowCount: number): void {
+	const { reusedCount, requestCount, counts } = job;
+	const ofAll = (count: number) => `${formatCount(count)} of ${formatCount(rowCount)} rows`;
+	if (reusedCount > 0) {
+		addHint(
+			node,
+			`${ofAll(reusedCount)} were reused from an earlier run and cost nothing. 'Reuse' controls that.`,
+		);
+	}
+	if (requestCount < rowCount) {
+		addHint(
+			node,
+			`${ofAll(rowCount - requestCount)} were left out, as another execution will deliver them.`,
+		);
+	}
+	const failed = requestCount - counts.success - counts.skipped - counts.pending - counts.unsent;
+	if (failed > 0)
+		addHint(node, `${ofAll(failed)} got no answer. Each has its status and reason.`, 'warning');
+	if (job.notice) addHint(node, job.notice, 'warning');
+}

@@ -1,0 +1,40 @@
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+
+import type { BatchContext } from '../../../src/batch/job/context';
+import { isJobId, openJob } from '../../../src/batch/job/job';
+import { checkJob } from '../../../src/batch/job/manage';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import { jobItem, readJobId, showProgress } from '../items/job-item';
+import { awaitJobs } from '../parking/await-jobs';
+import { jobItemsOf, type JobSlot } from '../parking/ticket';
+import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
+import { forEachJobItem } from '../runtime/on-error';
+
+export async function wait(node: IExecuteFunctions, batch: BatchContext) {
+	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
+	const settings = readWaitSettings(node);
+
+	// The first check shows which items name no job, so that under "Continue" the others go on.
+	const found = new Map<number, JobSummary>();
+	const checked: INodeExecutionData[] = await forEachJobItem(node, async (input, index) => {
+		const id = readJobId(node, index);
+		const stored = isJobId(id) && !isSingleCheck ? await openJob(batch, id) : undefined;
+		if (stored?.state === 'in_progress') {
+			assertTimeToWait(node, settings.timeoutHours, stored.settings.deadlineMinutes);
+		}
+		const { job } = await checkJob(batch, id, { maySpend: true });
+		found.set(index, job);
+		return [jobItem(input, job, index)];
+	});
+	showProgress(node, [...found.values()]);
+	if (isSingleCheck) return checked;
+
+	const slots: JobSlot[] = checked.map((item, index) => ({ item, jobId: found.get(index)?.jobId }));
+	const jobs = [...new Map([...found.values()].map((job) => [job.jobId, job])).values()];
+	const waited = await awaitJobs(node, batch, {
+		jobs,
+		settings,
+		delivery: { kind: 'jobs', slots },
+	});
+	return 'parked' in waited ? waited.parked : jobItemsOf(slots, waited.jobs);
+}

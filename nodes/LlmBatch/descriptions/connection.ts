@@ -1,0 +1,56 @@
+import type { INodeCredentialDescription, INodeProperties } from 'n8n-workflow';
+
+import { listAdapters } from '../../../src/batch/registry';
+
+const adapters = listAdapters();
+
+// eslint-disable-next-line n8n-nodes-base/node-param-default-missing -- it is computed
+export const providerField: INodeProperties = {
+	displayName: 'Provider',
+	name: 'provider',
+	type: 'options',
+	noDataExpression: true,
+	options: adapters.map(({ name, displayName }) => ({ name: displayName, value: name })),
+	default: adapters[0]!.name,
+};
+
+export const storeField: INodeProperties = {
+	displayName: 'Job Store',
+	name: 'store',
+	type: 'options',
+	noDataExpression: true,
+	options: [
+		{
+			name: 'Embedded',
+			value: 'embedded',
+			description: "A file in n8n's own folder, with nothing to set up",
+		},
+		{
+			name: 'Postgres',
+			value: 'postgres',
+			description: 'A schema in your database, needed when n8n runs in queue mode',
+		},
+	],
+	default: 'embedded',
+	description: 'Where rows and answers are kept, so that nothing is lost or paid for twice',
+};
+
+// With `show`, the editor takes the provider for an authentication selector and hides it.
+export const credentials: INodeCredentialDescription[] = [
+	...adapters.flatMap((adapter) => {
+		const provider = adapters.filter((other) => other !== adapter).map(({ name }) => name);
+		return adapter.connTypes.map((name) => ({
+			name,
+			required: true,
+			// n8n's own credentials bring their tests.
+			testedBy: name === 'llmBatchCustomApi' ? 'testCustomApi' : undefined,
+			displayOptions: { hide: { provider } },
+		}));
+	}),
+	{
+		name: 'postgres',
+		displayName: 'Credential for the job store',
+		required: true,
+		displayOptions: { hide: { store: ['embedded'] } },
+	},
+];

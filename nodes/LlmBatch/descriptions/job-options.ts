@@ -1,0 +1,130 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+const PRICE =
+	'The list price in US dollars, for a model that the price list lacks or has wrong. Batches count as half of it.';
+
+/** These change an estimate too. */
+export const pricingOptions: INodeProperties[] = [
+	{
+		displayName: 'Input Price per Million Tokens',
+		name: 'inputPricePerMillion',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 1,
+		description: PRICE,
+	},
+	{
+		displayName: 'Output Price per Million Tokens',
+		name: 'outputPricePerMillion',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 4,
+		description: PRICE,
+	},
+	{
+		displayName: 'Reuse',
+		name: 'reuse',
+		type: 'options',
+		options: [
+			{
+				name: 'Unfinished Work',
+				value: 'unfinished',
+				description: 'Rows that are in flight or were never delivered, and any row in the editor',
+			},
+			{ name: 'Always', value: 'always', description: 'Every stored answer, as a cache' },
+			{ name: 'Never', value: 'never', description: 'Each run pays for all of its rows' },
+		],
+		default: 'unfinished',
+		description: 'When a row takes the answer that this node already bought for the same request',
+	},
+];
+
+export const channelOption: INodeProperties = {
+	displayName: 'Channel',
+	name: 'channel',
+	type: 'string',
+	default: '',
+	placeholder: 'e.g. ticket-labels',
+	description: "A name under which other workflows' List Jobs and LLM Batch Trigger see a job",
+};
+
+export const jobOptions: INodeProperties[] = [
+	{
+		displayName: 'Deadline (Minutes)',
+		name: 'deadlineMinutes',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 60,
+		description:
+			'Then the batch is cancelled, finished rows are kept, and the rest are sent as ordinary calls at the full price. 0 sends every row that way.',
+	},
+	{
+		displayName: 'Max Attempts',
+		name: 'maxAttempts',
+		type: 'number',
+		typeOptions: { minValue: 1, maxValue: 10 },
+		default: 3,
+		description: 'How often a row is tried while the provider leaves it unanswered and unbilled',
+	},
+	{
+		displayName: 'Max Cost (USD)',
+		name: 'maxCostUsd',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 10,
+		description:
+			"Nothing is sent if the estimate is higher, and sending stops once spending would pass it. It cannot bound a batch that is already running, whose answers may be longer than estimated: set 'Max Tokens' for that.",
+	},
+	{
+		displayName: 'Pre-Flight Check',
+		name: 'preflight',
+		type: 'boolean',
+		default: true,
+		description:
+			'Whether to send one row ahead as an ordinary call, from 20 new rows, so that a wrong model or schema shows in seconds. Its answer is kept.',
+	},
+	{
+		displayName: 'Prompt Caching',
+		name: 'promptCaching',
+		type: 'boolean',
+		default: true,
+		description: 'Whether the provider may cache a long system prompt that many rows share',
+	},
+	{
+		displayName: 'Retention (Days)',
+		name: 'retentionDays',
+		type: 'number',
+		typeOptions: { minValue: 1, maxValue: 30 },
+		default: 30,
+		description:
+			"How long rows, answers and the provider's result files are kept after the job ends",
+	},
+	{
+		displayName: 'Retry Invalid Output',
+		name: 'retryInvalid',
+		type: 'boolean',
+		default: false,
+		description:
+			'Whether to pay again for rows whose answer was unusable or lost. An answer that was cut off gets twice the cap.',
+	},
+	{
+		displayName: 'Rows in Flight',
+		name: 'inFlight',
+		type: 'options',
+		options: [
+			{ name: 'Wait for Them', value: 'wait', description: 'Both executions get the one answer' },
+			{ name: 'Leave Them Out', value: 'skip', description: 'Only the first execution gets them' },
+		],
+		default: 'wait',
+		description: 'What to do with rows that another running execution has already sent',
+	},
+	{
+		displayName: 'Test Rows',
+		name: 'testRows',
+		type: 'number',
+		typeOptions: { minValue: 1 },
+		default: 5,
+		description:
+			'In the editor, answers only this many rows, at once and at the full price. It never limits a production run.',
+	},
+];

@@ -1,0 +1,172 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+import { listAdapters } from '../../../src/batch/registry';
+
+const withoutEmbeddings = listAdapters()
+	.filter(({ features }) => !features.embeddings)
+	.map(({ name }) => name);
+
+const answerFields: INodeProperties = {
+	displayName: 'Fields',
+	name: 'fields',
+	type: 'fixedCollection',
+	placeholder: 'Add Field',
+	typeOptions: { multipleValues: true, sortable: true },
+	default: {},
+	displayOptions: { show: { outputType: ['fields'] } },
+	options: [
+		{
+			displayName: 'Field',
+			name: 'values',
+			// eslint-disable-next-line n8n-nodes-base/node-param-fixed-collection-type-unsorted-items -- in the order they are filled in
+			values: [
+				{
+					displayName: 'Name',
+					name: 'name',
+					type: 'string',
+					default: '',
+					placeholder: 'e.g. category',
+				},
+				{
+					displayName: 'Type',
+					name: 'type',
+					type: 'options',
+					options: [
+						{ name: 'Boolean', value: 'boolean' },
+						{ name: 'Date', value: 'date', description: 'As YYYY-MM-DD' },
+						{ name: 'List', value: 'list', description: 'Any number of texts' },
+						{ name: 'Number', value: 'number' },
+						{ name: 'Text', value: 'string' },
+						{ name: 'Whole Number', value: 'integer' },
+					],
+					default: 'string',
+				},
+				{
+					displayName: 'Description',
+					name: 'description',
+					type: 'string',
+					default: '',
+					placeholder: 'e.g. What the customer needs help with',
+					description: 'Tells the model what belongs in this field',
+				},
+				{
+					displayName: 'Required',
+					name: 'required',
+					type: 'boolean',
+					default: true,
+					description: 'Whether the model must give a value. An optional field may be null.',
+				},
+				{
+					displayName: 'Allowed Values',
+					name: 'allowedValues',
+					type: 'fixedCollection',
+					placeholder: 'Add Allowed Value',
+					typeOptions: { multipleValues: true },
+					default: {},
+					displayOptions: { hide: { type: ['boolean', 'date'] } },
+					options: [
+						{
+							displayName: 'Value',
+							name: 'values',
+							values: [
+								{
+									displayName: 'Value',
+									name: 'value',
+									type: 'string',
+									default: '',
+									placeholder: 'e.g. billing',
+								},
+								{
+									displayName: 'Description',
+									name: 'description',
+									type: 'string',
+									default: '',
+									placeholder: 'e.g. Charges, invoices and refunds',
+								},
+							],
+						},
+					],
+				},
+			],
+		},
+	],
+};
+
+export const requestFields: INodeProperties[] = [
+	{
+		displayName: 'Model',
+		name: 'model',
+		type: 'resourceLocator',
+		required: true,
+		default: { mode: 'list', value: '' },
+		typeOptions: { loadOptionsDependsOn: ['provider'] },
+		modes: [
+			{
+				displayName: 'From List',
+				name: 'list',
+				type: 'list',
+				typeOptions: { searchListMethod: 'searchModels', searchable: true },
+			},
+			{ displayName: 'ID', name: 'id', type: 'string' },
+		],
+	},
+	{
+		displayName: 'Prompt',
+		name: 'prompt',
+		type: 'string',
+		required: true,
+		typeOptions: { rows: 4 },
+		default: '',
+		placeholder: 'e.g. Classify this message: {{ $json.text }}',
+		description:
+			'What to ask about each row, or the text to embed. Drag fields in from the input. A row whose fields are all blank is skipped.',
+	},
+	{
+		displayName: 'System Prompt',
+		name: 'systemPrompt',
+		type: 'string',
+		typeOptions: { rows: 2 },
+		default: '',
+		placeholder: 'e.g. You sort the support messages of a bank',
+		displayOptions: { hide: { outputType: ['embedding'] } },
+	},
+	{
+		displayName: 'Output Type',
+		name: 'outputType',
+		type: 'options',
+		noDataExpression: true,
+		options: [
+			{ name: 'Text', value: 'text', description: 'The answer as the model writes it' },
+			{ name: 'Fields', value: 'fields', description: 'Named values that you define in a form' },
+			{ name: 'JSON From Example', value: 'jsonExample', description: 'Shaped like your example' },
+			{ name: 'JSON From Schema', value: 'jsonSchema', description: 'Valid for your JSON Schema' },
+			{
+				name: 'Embedding',
+				value: 'embedding',
+				description: "A vector for the prompt's text",
+				displayOptions: { hide: { provider: withoutEmbeddings } },
+			},
+		],
+		default: 'text',
+	},
+	answerFields,
+	{
+		displayName: 'JSON Example',
+		name: 'jsonExample',
+		type: 'json',
+		typeOptions: { rows: 6 },
+		default: '{\n  "category": "billing",\n  "urgent": false\n}',
+		description: 'Every answer gets these keys, with values of the same types',
+		displayOptions: { show: { outputType: ['jsonExample'] } },
+	},
+	{
+		displayName: 'JSON Schema',
+		name: 'jsonSchema',
+		type: 'json',
+		typeOptions: { rows: 10 },
+		default:
+			'{\n  "type": "object",\n  "properties": {\n    "category": { "type": "string" }\n  },\n  "required": ["category"]\n}',
+		description: 'It is adapted to what the provider takes, and answers are checked against it',
+		displayOptions: { show: { outputType: ['jsonSchema'] } },
+	},
+];

@@ -1,0 +1,105 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+import { reasoningEfforts } from '../../../src/batch/registry';
+
+const notForEmbeddings = { hide: { '/outputType': ['embedding'] } };
+
+// Attachments stay visible where a provider lacks them: n8n drops a hidden option's value, and rows
+// would then be answered without their files.
+export const requestOptions: INodeProperties[] = [
+	{
+		displayName: 'Attachment Fields',
+		name: 'binaryPropertyName',
+		type: 'string',
+		default: 'data',
+		description: "The binary fields that hold each row's images or PDFs, separated by commas",
+	},
+	{
+		displayName: 'Attachment URLs',
+		name: 'attachmentUrls',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. {{ $json.imageUrl }}',
+		description: 'Images or PDFs for the provider to fetch: a URL, one per line, or a list',
+	},
+	{
+		displayName: 'Attachment URL Type',
+		name: 'attachmentUrlType',
+		type: 'options',
+		options: [
+			{
+				name: 'From the URL',
+				value: 'auto',
+				description: 'A PDF if it ends in .pdf, else an image',
+			},
+			{ name: 'Image', value: 'image' },
+			{ name: 'PDF', value: 'pdf' },
+		],
+		default: 'auto',
+	},
+	{
+		displayName: 'Dimensions',
+		name: 'dimensions',
+		type: 'number',
+		typeOptions: { minValue: 1 },
+		default: 256,
+		description: "The length of each vector. Without this option it is the model's own.",
+		displayOptions: { show: { '/outputType': ['embedding'] } },
+	},
+	{
+		displayName: 'Earlier Turns',
+		name: 'earlierTurns',
+		type: 'json',
+		default:
+			'[\n  { "role": "user", "content": "My card is lost" },\n  { "role": "assistant", "content": "lost_card" }\n]',
+		description: 'Examples or a chat history to put before the prompt',
+		displayOptions: notForEmbeddings,
+	},
+	{
+		displayName: 'Max Tokens',
+		name: 'maxTokens',
+		type: 'number',
+		typeOptions: { minValue: 1 },
+		default: 4096,
+		description: "The cap on each answer, the model's reasoning included",
+		displayOptions: notForEmbeddings,
+	},
+	{
+		displayName: 'Reasoning Effort',
+		name: 'reasoningEffort',
+		type: 'options',
+		options: reasoningEfforts.map((value) => ({
+			name: value.charAt(0).toUpperCase() + value.slice(1),
+			value,
+		})),
+		default: 'low',
+		description: 'How much the model thinks first. Each model takes only some of these.',
+		displayOptions: notForEmbeddings,
+	},
+	{
+		displayName: 'Request Parameters',
+		name: 'requestParams',
+		type: 'json',
+		default: '{}',
+		description:
+			"More fields for each request, in the provider's own words. They cannot replace the model, prompt, cap or output format.",
+	},
+	{
+		displayName: 'Skip If',
+		name: 'skipIf',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. {{ $json.category }}',
+		description:
+			'The row is not sent, and keeps its values, when this gives anything but blank, false or 0',
+	},
+	{
+		displayName: 'Temperature',
+		name: 'temperature',
+		type: 'number',
+		typeOptions: { minValue: 0, maxValue: 2, numberPrecision: 2 },
+		default: 1,
+		description: 'Lower gives steadier answers. Most reasoning models refuse it.',
+		displayOptions: notForEmbeddings,
+	},
+];

@@ -1,0 +1,132 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+export const rowShapeOptions: INodeProperties[] = [
+	{
+		displayName: 'Include Input Fields',
+		name: 'includeInputFields',
+		type: 'options',
+		options: [
+			{ name: 'All', value: 'all' },
+			{
+				name: 'Selected',
+				value: 'selected',
+				description: "Those named in 'Input Fields to Include'",
+			},
+			{ name: 'None', value: 'none' },
+		],
+		default: 'all',
+		description: "With fewer, writing rows back hours later does not undo other people's edits",
+	},
+	{
+		displayName: 'Input Fields to Include',
+		name: 'inputFields',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. row_number, email',
+		description: "Field names separated by commas, for when 'Include Input Fields' is Selected",
+	},
+	{
+		displayName: 'Metadata',
+		name: 'metadata',
+		type: 'options',
+		options: [
+			{ name: 'Full', value: 'full', description: 'Status, reason, usage, cost and IDs' },
+			{ name: 'Status Only', value: 'status', description: 'One text field' },
+			{ name: 'None', value: 'none' },
+		],
+		default: 'full',
+	},
+	{
+		displayName: 'Metadata Field',
+		name: 'metadataField',
+		type: 'string',
+		default: 'llmBatch',
+		description: 'An input field of this name is replaced',
+	},
+	{
+		displayName: 'Output Field',
+		name: 'outputField',
+		type: 'string',
+		default: 'output',
+		description: 'Where the answer goes. An input field of this name is replaced.',
+	},
+	{
+		displayName: 'Output Placement',
+		name: 'outputPlacement',
+		type: 'options',
+		options: [
+			{ name: 'Nested', value: 'nested', description: 'The whole answer in one field' },
+			{
+				name: 'Columns',
+				value: 'columns',
+				description: "The answer's fields at the top level, ready to map to a sheet or table",
+			},
+		],
+		default: 'nested',
+	},
+];
+
+export const failOnPartialErrorOption: INodeProperties = {
+	displayName: 'Fail if Any Row Fails',
+	name: 'failOnPartialError',
+	type: 'boolean',
+	default: false,
+	description: 'Whether one row without an answer fails the node. The answers stay stored.',
+};
+
+export const selectionOptions: INodeProperties[] = [
+	{
+		displayName: 'Format',
+		name: 'format',
+		type: 'options',
+		options: [
+			{ name: 'Items', value: 'items', description: 'One item for each row' },
+			{
+				name: 'JSONL File',
+				value: 'file',
+				description: "One binary file, for results larger than n8n's memory",
+			},
+		],
+		default: 'items',
+	},
+	{
+		displayName: 'Offset',
+		name: 'offset',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 0,
+		description: 'How many matching rows to pass over',
+	},
+	{
+		displayName: 'Rows So Far',
+		name: 'rowsSoFar',
+		type: 'boolean',
+		default: false,
+		description: 'Whether to give the rows that have landed when the job has not ended yet',
+	},
+	{
+		displayName: 'Statuses',
+		name: 'statuses',
+		type: 'multiOptions',
+		options: [
+			{ name: 'Cancelled', value: 'cancelled' },
+			{ name: 'Error', value: 'error' },
+			{ name: 'Expired', value: 'expired' },
+			{ name: 'Invalid Output', value: 'invalid_output' },
+			{ name: 'Missing', value: 'missing' },
+			{ name: 'Skipped', value: 'skipped' },
+			{ name: 'Success', value: 'success' },
+		],
+		default: [],
+		description: 'Give only the rows with these statuses',
+	},
+];
+
+export const limitOption: INodeProperties = {
+	displayName: 'Limit',
+	name: 'limit',
+	type: 'number',
+	typeOptions: { minValue: 1 },
+	default: 50,
+	description: 'Max number of results to return',
+};

@@ -1,0 +1,50 @@
+import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+
+import { LlmBatchInputError } from '../../../src/batch/contract';
+import { LlmBatchJobNotFoundError } from '../../../src/batch/job/job';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import { OutcomeError } from '../runtime/errors';
+import { formatCount, locatorPath } from '../runtime/options';
+import { rowParameter } from '../templates';
+
+export function readJobId(node: IExecuteFunctions, index: number): string {
+	const id = rowParameter(node, locatorPath(node, 'jobId'), '').text(index).trim();
+	if (id !== '') return id;
+	throw new LlmBatchInputError(
+		`'Job ID' is empty [item ${index}]`,
+		"Connect this node to Submit Batch, or give a job's ID or the provider's ID of a batch.",
+	);
+}
+
+/** The input item with its job's fields brought up to date. */
+export function jobItem(input: INodeExecutionData, job: JobSummary, index: number) {
+	const item: INodeExecutionData = { json: { ...input.json, ...job }, pairedItem: { item: index } };
+	return input.binary ? { ...item, binary: input.binary } : item;
+}
+
+export function progressOf(job: JobSummary): string {
+	const rows = `${formatCount(job.finishedCount)} of ${formatCount(job.requestCount)} rows`;
+	return job.terminalReason
+		? `${job.terminalReason}: ${formatCount(job.counts.success)} of ${formatCount(job.requestCount)} rows answered`
+		: `in progress: ${rows} finished`;
+}
+
+/** Saved with the execution, where the executions list shows it and can filter by it. */
+export function showProgress(node: IExecuteFunctions, jobs: readonly (JobSummary | null)[]): void {
+	const job = jobs.find((each) => each?.status === 'in_progress') ?? jobs[0];
+	if (!job) return;
+	const progress = progressOf(job);
+	if (node.customData.get('llmBatchProgress') !== progress) node.sendMessageToUI(progress);
+	node.customData.set('llmBatchJob', job.jobId.slice(0, 255));
+	node.customData.set('llmBatchProgress', progress);
+}
+
+/** When the store has lost a job, its last job item still tells where the answers are. */
+export function withBatchIds(error: unknown, known: readonly (IDataObject | JobSummary | null)[]) {
+	if (!(error instanceof LlmBatchJobNotFoundError)) return error;
+	const batchIds = known.flatMap((job) =>
+		Array.isArray(job?.batchIds) ? (job.batchIds as unknown[]) : [],
+	);
+	const list = batchIds.length > 0 ? `. The vendor's batches: ${batchIds.join(', ')}` : '';
+	return new OutcomeError(error.message + list, error.remedy);
+}

@@ -1,0 +1,46 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+
+import { numberField, parseFields } from '../../../src/batch/job/fields';
+import {
+	parseSchema,
+	schemaFromExample,
+	schemaFromFields,
+	type FieldDefinition,
+	type OutputFormat,
+} from '../../../src/batch/output';
+import { LlmBatchInputError } from '../../../src/batch/contract';
+
+type FormField = Omit<FieldDefinition, 'allowedValues'> & {
+	allowedValues?: { values?: FieldDefinition['allowedValues'] };
+};
+
+/** One format serves the whole job, so an expression in it is read from the first item. */
+export function readOutputFormat(node: IExecuteFunctions): OutputFormat {
+	const type = node.getNodeParameter('outputType', 0) as string;
+	switch (type) {
+		case 'text':
+			return { kind: 'text' };
+		case 'fields': {
+			const form = node.getNodeParameter('fields.values', 0, []) as FormField[];
+			const fields = form.map((field) => ({
+				...field,
+				allowedValues: field.allowedValues?.values,
+			}));
+			return { kind: 'json', schema: schemaFromFields(fields) };
+		}
+		case 'jsonExample':
+			return { kind: 'json', schema: schemaFromExample(node.getNodeParameter('jsonExample', 0)) };
+		case 'jsonSchema':
+			return { kind: 'json', schema: parseSchema(node.getNodeParameter('jsonSchema', 0)) };
+		case 'embedding': {
+			const rule = numberField('Dimensions', { min: 1, whole: true });
+			const dimensions = parseFields(rule, node.getNodeParameter('options.dimensions', 0, null));
+			return { kind: 'embedding', dimensions };
+		}
+		default:
+			throw new LlmBatchInputError(
+				`'Output Type' cannot be '${type}'`,
+				'Use text, fields, jsonExample, jsonSchema or embedding.',
+			);
+	}
+}

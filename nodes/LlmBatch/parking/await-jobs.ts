@@ -1,0 +1,43 @@
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+
+import { HOUR, MINUTE } from '../../../src/batch/contract';
+import type { BatchContext } from '../../../src/batch/job/context';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import { hasEnded, startWait } from '../../../src/batch/job/wait';
+import { readOnError } from '../runtime/on-error';
+import { keepChecking } from './keep-checking';
+import type { Delivery, Ticket } from './ticket';
+import type { WaitSettings } from './wait-settings';
+import { runOuterWorkflow } from './workflows';
+
+/** n8n looks for due waits once a minute, so a shorter wait is quicker in place. */
+const IN_PLACE = MINUTE;
+
+interface Awaited {
+	jobs: JobSummary[];
+	settings: WaitSettings;
+	delivery: Delivery;
+}
+
+/** Gives the ended jobs, or parks the execution and gives what the node should return meanwhile. */
+export async function awaitJobs(
+	node: IExecuteFunctions,
+	batch: BatchContext,
+	{ jobs, settings, delivery }: Awaited,
+): Promise<{ jobs: JobSummary[] } | { parked: INodeExecutionData[] }> {
+	const now = batch.clock.now();
+	const ticket: Ticket = {
+		format: 1,
+		parentExecutionId: node.getExecutionId(),
+		jobIds: jobs.map(({ jobId }) => jobId),
+		settings,
+		timeoutAt: now + settings.timeoutHours * HOUR,
+		onError: readOnError(node),
+		delivery,
+		state: { ...startWait(jobs.length, settings.pollSeconds), jobs },
+	};
+	const until = settings.waitMode === 'hold' ? Infinity : now + IN_PLACE;
+	const state = await keepChecking(node, batch, ticket, ticket.state, { until, maySpend: true });
+	if (hasEnded(state)) return { jobs: state.jobs as JobSummary[] };
+	return { parked: await runOuterWorkflow(node, { ...ticket, state }) };
+}

@@ -1,0 +1,54 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+import { z } from 'zod/v4';
+
+import { LlmBatchInputError } from '../../../src/batch/contract';
+import { numberField, parseFields } from '../../../src/batch/job/fields';
+import { waitOptions } from '../descriptions/wait-options';
+import { readOptions } from '../runtime/options';
+
+/** A vendor may take this long over one batch. */
+const BATCH_WINDOW_MINUTES = 24 * 60;
+
+/** After a deadline, the cancel must settle and the rest be sent. */
+const AFTER_DEADLINE_MINUTES = 15;
+
+export const pollSecondsField = numberField('Poll Interval (Seconds)', { min: 0.1, max: 86_400 });
+
+const waitFields = z.object({
+	pollSeconds: pollSecondsField.transform((seconds) => seconds ?? 10),
+	timeoutHours: numberField('Timeout (Hours)', { min: 0, max: 720 }).transform(
+		(hours) => hours ?? 72,
+	),
+	cancelOnTimeout: z.boolean("'Cancel on Timeout' must be true or false").default(false),
+	waitMode: z.enum(['park', 'hold'], "'Wait Mode' must be park or hold").default('park'),
+});
+
+export type WaitSettings = z.output<typeof waitFields>;
+
+export function readWaitSettings(node: IExecuteFunctions): WaitSettings {
+	const settings = parseFields(waitFields, readOptions(node, waitOptions));
+	// The command line exits when an execution parks, and n8n resumes only saved workflows.
+	const cannotPark =
+		node.getMode() === 'cli' || process.argv[2]?.startsWith('execute') || !node.getWorkflow().id;
+	return cannotPark ? { ...settings, waitMode: 'hold' } : settings;
+}
+
+/** n8n's timeout counts parked time too, so it would cancel the execution after the rows are paid for. */
+export function assertTimeToWait(
+	node: IExecuteFunctions,
+	timeoutHours: number,
+	deadlineMinutes: number | undefined,
+): void {
+	const { EXECUTIONS_TIMEOUT = -1, EXECUTIONS_TIMEOUT_MAX = 3600 } = process.env;
+	const timeout = node.getWorkflowSettings().executionTimeout ?? Number(EXECUTIONS_TIMEOUT);
+	if (!(timeout > 0) || deadlineMinutes === 0) return;
+	const cap = Number(EXECUTIONS_TIMEOUT_MAX);
+	const minutes = Math.min(timeout, cap > 0 ? cap : Infinity) / 60;
+	const deadline = Number(deadlineMinutes ?? Infinity) + AFTER_DEADLINE_MINUTES;
+	const needed = Math.min(timeoutHours * 60, deadline, BATCH_WINDOW_MINUTES);
+	if (minutes >= needed) return;
+	throw new LlmBatchInputError(
+		`This workflow times out after ${Math.ceil(minutes)} minutes, and the job may take ${Math.ceil(needed)}`,
+		"Turn off 'Timeout Workflow' in the workflow's settings, set a shorter 'Deadline (Minutes)', or use Submit Batch with the LLM Batch Trigger. Nothing was sent.",
+	);
+}

@@ -1,0 +1,43 @@
+import { NodeApiError, NodeOperationError, type INode } from 'n8n-workflow';
+
+import { LlmBatchError, LlmBatchVendorError } from '../../../src/batch/contract';
+
+/** An error as plain data, which can cross from a parked wait to its workflow. */
+export interface Failure {
+	message: string;
+	remedy?: string;
+}
+
+export function toFailure(error: unknown): Failure {
+	const { message, description } = error as Error & { description?: string | null };
+	return {
+		message,
+		remedy: error instanceof LlmBatchError ? error.remedy : (description ?? undefined),
+	};
+}
+
+export function explain(error: unknown): string {
+	const { message, remedy } = toFailure(error);
+	return remedy ? `${message.replace(/\.$/, '')}. ${remedy}` : message;
+}
+
+export function toNodeError(node: INode, error: unknown): Error {
+	if (!(error instanceof LlmBatchError)) return error as Error;
+	const { message, remedy: description } = error;
+	const nodeError =
+		error instanceof LlmBatchVendorError
+			? new NodeApiError(node, { message }, { description, httpCode: error.status?.toString() })
+			: new NodeOperationError(node, message, { description });
+	// n8n swaps a message that mentions a network code for a general one.
+	return Object.assign(nodeError, { message, description });
+}
+
+/** Adds how to go on to an error that struck after rows were sent. */
+export function withJobHint(error: unknown, jobIds: readonly string[]): unknown {
+	if (!(error instanceof LlmBatchError) || error instanceof OutcomeError) return error;
+	const hint = `What was bought is kept: run the node again, or use Wait for Job with ${jobIds.join(', ')}.`;
+	return Object.assign(error, { remedy: `${error.remedy} ${hint}` });
+}
+
+/** An error whose remedy already says all that there is to say about its job. */
+export class OutcomeError extends LlmBatchError {}

@@ -1,0 +1,80 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Readable } from 'node:stream';
+
+import { isDomainAllowed, type IHttpRequestMethods, type IHttpRequestOptions } from 'n8n-workflow';
+
+import { LlmBatchVendorError } from '../../../src/batch/contract';
+
+type HttpRequest = (
+	options: IHttpRequestOptions,
+) => Promise<{ statusCode: number; headers: IncomingHttpHeaders; body: Readable }>;
+
+const BODILESS_STATUSES = [204, 205, 304];
+
+/**
+ * A `fetch` on n8n's own HTTP helper, so that its proxy and SSRF settings hold, with the
+ * credential's allowed domains. It follows no redirect: the adapters decide where a key may go.
+ */
+export function n8nFetch(
+	httpRequest: HttpRequest,
+	credential: Record<string, unknown>,
+): typeof fetch {
+	return async (input, { method = 'GET', headers, body, signal } = {}) => {
+		const url = input instanceof Request ? input.url : String(input);
+		assertAllowed(url, credential);
+		const reply = await httpRequest({
+			url,
+			method: method.toUpperCase() as IHttpRequestMethods,
+			headers: Object.fromEntries(new Headers(headers)),
+			body: toHelperBody(body),
+			abortSignal: signal ?? undefined,
+			// The adapters keep their own timeouts.
+			timeout: 0,
+			encoding: 'stream',
+			disableFollowRedirect: true,
+			ignoreHttpStatusErrors: true,
+			returnFullResponse: true,
+		}).catch(withoutRequest);
+
+		const replyHeaders = new Headers();
+		for (const [name, value] of Object.entries(reply.headers))
+			replyHeaders.set(name, String(value));
+		const hasBody = !BODILESS_STATUSES.includes(reply.statusCode);
+		if (!hasBody) reply.body.resume();
+		return new Response(hasBody ? ReadableStream.from<Uint8Array>(reply.body) : null, {
+			status: reply.statusCode,
+			headers: replyHeaders,
+		});
+	};
+}
+
+function toHelperBody(body: RequestInit['body']) {
+	if (body === undefined || body === null) return undefined;
+	if (typeof body === 'string' || body instanceof Uint8Array) return Buffer.from(body);
+	return Readable.from(body as AsyncIterable<Uint8Array>, { objectMode: false });
+}
+
+function assertAllowed(url: string, credential: Record<string, unknown>): void {
+	// "None" only keeps a credential out of the HTTP Request node.
+	if (credential.allowedHttpRequestDomains !== 'domains') return;
+	const { allowedDomains } = credential;
+	const hasList = typeof allowedDomains === 'string' && allowedDomains.trim() !== '';
+	if (hasList && isDomainAllowed({ url, allowedDomains })) return;
+	const { hostname } = new URL(url);
+	throw new LlmBatchVendorError(`The credential may not be used with ${hostname}`, {
+		fault: 'blocked',
+		remedy: `Add ${hostname} to the credential's 'Allowed Domains'.`,
+	});
+}
+
+/** The helper's own error holds the request, and with it the key. */
+function withoutRequest(error: NodeJS.ErrnoException): never {
+	const { name, message } = error.cause instanceof Error ? error.cause : error;
+	if (name.startsWith('Ssrf')) {
+		throw new LlmBatchVendorError(`n8n's SSRF protection blocked the call: ${message}`, {
+			fault: 'blocked',
+			remedy: "Check the credential's URL, or allow its host with N8N_SSRF_ALLOWED_HOSTNAMES.",
+		});
+	}
+	throw Object.assign(new Error(error.message), { code: error.code });
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+
+import {
+	NodeOperationError,
+	type IDataObject,
+	type INodeExecutionData,
+	type IRun,
+	type ITriggerFunctions,
+	type ITriggerResponse,
+} from 'n8n-workflow';
+
+import { HOUR, SECOND } from '../../../src/batch/contract';
+import { cleanUp } from '../../../src/batch/job/clean-up';
+import { recordDelivery } from '../../../src/batch/job/collect';
+import type { BatchContext } from '../../../src/batch/job/context';
+import { parseFields } from '../../../src/batch/job/fields';
+import { listenOnce, type Listener } from '../../../src/batch/job/listener';
+import { listJobs } from '../../../src/batch/job/manage';
+import type { JobSummary } from '../../../src/batch/job/summary';
+import { isPassingFault } from '../../../src/batch/job/wait';
+import { collectItems, resultItems } from '../items/result-items';
+import { parseRowOptions } from '../items/row-shape';
+import { pollSecondsField } from '../parking/wait-settings';
+import { explain, toNodeError } from '../runtime/errors';
+import { readConnection, withSession } from '../runtime/session';
+import { toText } from '../templates/to-text';
+
+/** In the editor a person is watching. */
+const EDITOR_POLL_SECONDS = 5;
+
+export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse> {
+	try {
+		const follower = new JobFollower(node);
+		// A wrong credential or store stops the workflow from being published.
+		await follower.session(() => Promise.resolve());
+		const closeFunction = () => Promise.resolve(follower.stop());
+		if (node.getMode() === 'manual') {
+			return { closeFunction, manualTriggerFunction: () => follower.showSample() };
+		}
+		follower.start();
+		return { closeFunction };
+	} catch (error) {
+		throw toNodeError(node.getNode(), error);
+	}
+}
+
+class JobFollower {
+	private readonly stopped = new AbortController();
+	private readonly busy = new Set<string>();
+	private readonly reported = new Set<string>();
+	private readonly audience;
+	private readonly rowOptions;
+	private readonly pollSeconds;
+	private timer?: NodeJS.Timeout;
+	private nextCleanUpAt = 0;
+
+	constructor(private readonly node: ITriggerFunctions) {
+		const options = node.getNodeParameter('options', {}) as IDataObject;
+		const channel = toText(node.getNodeParameter('channel', '')).trim();
+		this.audience = { workflowId: node.getWorkflow().id ?? '', channel };
+		this.rowOptions =
+			node.getNodeParameter('emit') === 'rows' ? parseRowOptions(options) : undefined;
+		this.pollSeconds = parseFields(pollSecondsField, options.pollSeconds) ?? 60;
+	}
+
+	/** The credential is read anew each time, so a replaced key is picked up. */
+	session(work: (batch: BatchContext) => Promise<void>): Promise<void> {
+		return withSession(this.node, readConnection(this.node), work, this.stopped.signal);
+	}
+
+	start(): void {
+		const { id, name } = this.node.getNode();
+		const key = `${this.audience.workflowId}/${id || name}`;
+		this.poll(key, this.pollSeconds, (batch, job) => this.announce(batch, job));
+	}
+
+	stop(): void {
+		clearInterval(this.timer);
+		this.stopped.abort();
+	}
+
+	/** Shows the newest ended job, or the next one to end. The published workflow still gets it. */
+	showSample(): Promise<void> {
+		const show = async (batch: BatchContext, job: JobSummary) => {
+			this.node.emit([await this.itemsOf(batch, job)]);
+			this.stop();
+		};
+		return this.session(async (batch) => {
+			const [newest] = await listJobs(batch, { ...this.audience, status: 'ended', limit: 1 });
+			if (newest) await show(batch, newest);
+			else this.poll(randomUUID(), EDITOR_POLL_SECONDS, show);
+		});
+	}
+
+	private poll(
+		key: string,
+		seconds: number,
+		announce: (batch: BatchContext, job: JobSummary) => Promise<void>,
+	): void {
+		const round = () =>
+			void this.session(async (batch) => {
+				const listener: Listener = {
+					...this.audience,
+					key,
+					announce: (job) => announce(batch, job),
+					onFault: (jobId, error) => this.report(error, jobId),
+				};
+				await listenOnce(batch, listener, this.busy);
+				if (Date.now() < this.nextCleanUpAt) return;
+				this.nextCleanUpAt = Date.now() + HOUR;
+				await cleanUp(batch);
+			}).catch((error: unknown) => this.report(error));
+		this.timer = setInterval(round, seconds * SECOND);
+		round();
+	}
+
+	/** Resolves when the execution has ended or parked, so a crash before that announces it again. */
+	private async announce(batch: BatchContext, job: JobSummary): Promise<void> {
+		const items = await this.itemsOf(batch, job);
+		if (items.length === 0) return;
+		this.stopped.signal.throwIfAborted();
+		const done = this.node.helpers.createDeferredPromise<IRun>();
+		this.node.emit([items], undefined, done);
+		const run = (await done.promise) as IRun | undefined;
+		if (this.rowOptions && run?.status === 'success') await recordDelivery(batch, job.jobId);
+	}
+
+	private async itemsOf(batch: BatchContext, job: JobSummary): Promise<INodeExecutionData[]> {
+		if (!this.rowOptions) return [{ json: { ...job } }];
+		const delivery = { options: this.rowOptions, withBinaries: false, pairedItem: () => undefined };
+		return collectItems(resultItems(batch, job, { ...delivery, onError: 'continue' }));
+	}
+
+	/** A lasting fault shows once as a failed execution, which also runs the error workflow. */
+	private report(error: unknown, jobId?: string): void {
+		if (this.stopped.signal.aborted) return;
+		const message = `${jobId ? `Job ${jobId} is held up. ` : ''}${explain(error)}`;
+		this.node.logger.warn(`LLM Batch Trigger: ${message}`);
+		if (isPassingFault(error) || this.reported.has(message)) return;
+		this.reported.add(message);
+		this.node.saveFailedExecution(new NodeOperationError(this.node.getNode(), message));
+	}
+}
