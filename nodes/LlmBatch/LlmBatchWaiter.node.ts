@@ -16,6 +16,7 @@ export class LlmBatchWaiter implements INodeType {
 		description: 'Waits for a job on behalf of an LLM Batch node',
 		defaults: { name: 'LLM Batch Waiter' },
 		inputs: ['main'],
+		// eslint-disable-next-line n8n-nodes-base/node-class-description-outputs-wrong -- steps branch
 		outputs: ['main', 'main'],
 		credentials,
 		properties: [
