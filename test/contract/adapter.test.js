@@ -15,7 +15,7 @@ const MODELS = {
 	anthropic: ['claude-haiku-4-5'],
 	gemini: ['gemini-3.8-flash', 'gemini-embedding-001'],
 	mistral: ['mistral-small-latest', 'mistral-embed'],
-	azure: ['my-deployment'],
+	azure: ['my-deployment', 'my-embedding-deployment'],
 	groq: ['openai/gpt-oss-20b'],
 	litellm: ['team-model', 'team-embedder'],
 	dashscope: ['qwen-plus', 'text-embedding-v4'],

@@ -43,7 +43,7 @@ export function checkBaseUrl(text: string, field = 'Base URL'): string {
 
 export function checkHeaders(
 	headers: Record<string, string>,
-	field = 'Headers',
+	field = 'Extra Headers',
 ): Record<string, string> {
 	for (const [name, value] of Object.entries(headers)) {
 		if (!HEADER_NAME.test(name)) {

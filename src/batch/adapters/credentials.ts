@@ -106,14 +106,14 @@ function readHeaders(value: unknown): Record<string, string> {
 	try {
 		headers = typeof value === 'string' ? JSON.parse(value.trim() || '{}') : (value ?? {});
 	} catch {
-		throw badField('Headers', 'is not valid JSON', remedy);
+		throw badField('Extra Headers', 'is not valid JSON', remedy);
 	}
 	if (typeof headers !== 'object' || headers === null || Array.isArray(headers)) {
-		throw badField('Headers', 'is not a JSON object', remedy);
+		throw badField('Extra Headers', 'is not a JSON object', remedy);
 	}
 	const entries = Object.entries(headers).map(([name, entry]: [string, unknown]) => {
 		if (typeof entry === 'object')
-			throw badField('Headers', 'holds a value that is not text', remedy);
+			throw badField('Extra Headers', 'holds a value that is not text', remedy);
 		return [name.trim(), typeof entry === 'boolean' ? String(entry) : text(entry)] as const;
 	});
 	return checkHeaders(Object.fromEntries(entries));
@@ -140,9 +140,9 @@ export const readCustom: ReadCredential = (fields) => {
 		baseUrl: readUrl(fields.baseUrl, protocol, vendors.customVendors[protocol]),
 		headers: readHeaders(fields.headers),
 		limits: {
-			maxRequests: readLimit(fields.maxRequests, 'Max Requests', 1),
-			maxPayloadBytes: readLimit(fields.maxPayloadMb, 'Max Payload MB', MB),
-			maxRequestBytes: readLimit(fields.maxRequestMb, 'Max Request MB', MB),
+			maxRequests: readLimit(fields.maxRequests, 'Max Requests per Batch', 1),
+			maxPayloadBytes: readLimit(fields.maxPayloadMb, 'Max Batch Size (MB)', MB),
+			maxRequestBytes: readLimit(fields.maxRequestMb, 'Max Request Size (MB)', MB),
 		},
 	};
 };

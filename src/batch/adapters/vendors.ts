@@ -113,7 +113,7 @@ export const azure: Vendor = {
 	connTypes: ['azureOpenAiApi'],
 	baseUrl: null,
 	priceProvider: 'azure',
-	features: { ...everyFeature, embeddings: false, pdfs: false, pdfUrls: false },
+	features: { ...everyFeature, pdfs: false, pdfUrls: false },
 	maxRequests: 100_000,
 	maxAttachmentBytes: { image: 20 * MB, pdf: 0 },
 };

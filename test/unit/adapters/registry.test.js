@@ -110,10 +110,10 @@ describe('credentials', () => {
 		['custom', { baseUrl: '' }, 'Base URL'],
 		['custom', { baseUrl: 'ftp://llm.test' }, 'Base URL'],
 		['custom', { protocol: 'SECRET' }, 'Protocol'],
-		['custom', { headers: '{"a": SECRET}' }, 'Headers'],
-		['custom', { headers: '["SECRET"]' }, 'Headers'],
-		['custom', { headers: '{"Host": "SECRET"}' }, 'Headers'],
-		['custom', { maxRequests: -1 }, 'Max Requests'],
+		['custom', { headers: '{"a": SECRET}' }, 'Extra Headers'],
+		['custom', { headers: '["SECRET"]' }, 'Extra Headers'],
+		['custom', { headers: '{"Host": "SECRET"}' }, 'Extra Headers'],
+		['custom', { maxRequests: -1 }, 'Max Requests per Batch'],
 	])('%s with %j is refused, naming %s and no secret', (name, fields, field) => {
 		const attempt = () => read(name, { apiKey: 'key', baseUrl: 'https://llm.test', ...fields });
 		expect(attempt).toThrow(LlmBatchInputError);

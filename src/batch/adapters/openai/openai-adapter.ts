@@ -167,9 +167,10 @@ export class OpenAiAdapter extends FileAdapter {
 	}
 
 	protected createCall({ output }: BatchPayload, label: BatchLabel, inputRef: string) {
+		const endpoint = (this.variant.endpointPrefix ?? '/v1') + this.path(output);
 		const body = {
 			input_file_id: inputRef,
-			endpoint: `/v1${this.path(output)}`,
+			endpoint: endpoint as BatchCreateParams['endpoint'],
 			completion_window: '24h',
 			...(!this.variant.gateway && { metadata: toMetadata(label) }),
 			...this.variant.createFields,

@@ -16,6 +16,8 @@ export interface OpenAiVariant {
 	gateway?: boolean;
 	/** An upload cannot be used until its status is `processed`. */
 	processesUploads?: boolean;
+	/** What comes before the path in a create's `endpoint`, if not `/v1`. */
+	endpointPrefix?: string;
 	uploadFields?: Record<string, string>;
 	createFields?: Record<string, unknown>;
 }
@@ -56,7 +58,8 @@ export const variants = {
 			'expires_after.anchor': AZURE_EXPIRY.anchor,
 			'expires_after.seconds': String(AZURE_EXPIRY.seconds),
 		},
-		createFields: { endpoint: '/chat/completions', output_expires_after: AZURE_EXPIRY },
+		createFields: { output_expires_after: AZURE_EXPIRY },
+		endpointPrefix: '',
 	},
 	groq: chat(() => 'max_completion_tokens'),
 	responsesGateway: {
