@@ -1,0 +1,114 @@
+// Checks one adapter end to end against a real vendor, for a few cents.
+const { mkdtempSync, rmSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const { parseArgs } = require('node:util');
+const { installPackage } = require('./n8n/install-package');
+
+const USAGE = `Usage: LLM_BATCH_API_KEY=... npm run smoke -- PROVIDER MODEL [options]
+  --base-url URL            for azure (ending in /openai/v1), custom, or a regional host
+  --protocol NAME           for custom: openai, openaiChat, anthropic, gemini or mistral
+  --embedding-model MODEL   also checks embeddings`;
+
+const CAPITALS = { France: 'Paris', Japan: 'Tokyo', Kenya: 'Nairobi' };
+const prompts = Object.keys(CAPITALS).map((country) => `Name the capital of ${country}.`);
+const isCapital = (text, index) => String(text).includes(Object.values(CAPITALS)[index]);
+
+function checksFor(library, context, model, embeddingModel) {
+	const { adapter } = context;
+	const startedAt = Date.now();
+	const schema = library.schemaFromFields([
+		{ name: 'city', type: 'string' },
+		{ name: 'note', type: 'string', required: false },
+	]);
+
+	async function answers(options, isRight) {
+		const { job, rows } = await library.runBatch(context, prompts, {
+			model,
+			reuse: 'never',
+			...options,
+		});
+		const wrong = rows.find((row, index) => row.output === null || !isRight(row.output, index));
+		if (wrong)
+			throw new Error(wrong.metadata.error ?? `Unexpected answer: ${JSON.stringify(wrong.output)}`);
+		return { job, rows };
+	}
+
+	/** The lookup that settles a lost create must find a batch that is known to exist. */
+	async function findsAgain({ job: { batchIds } }) {
+		const since = startedAt - 5 * library.MINUTE;
+		const batches = context.store.db.selectFrom('batches').selectAll();
+		const { key, fingerprint } = await batches
+			.where('vendor_id', '=', batchIds[0])
+			.executeTakeFirst();
+		const found =
+			adapter.orphanLookup === 'results'
+				? (await adapter.listOrphanCandidates(prompts.length, since)).map(({ batchId }) => batchId)
+				: [await adapter.findOrphanedBatch(key, fingerprint, since, uploads.get(key))];
+		if (!found.includes(batchIds[0])) throw new Error('The lookup did not find the batch');
+	}
+
+	// An upload's id leaves the store when its batch lands, and some lookups need it.
+	const uploads = new Map();
+	const submit = adapter.submit.bind(adapter);
+	adapter.submit = async (payload, options) => {
+		const result = await submit(payload, options);
+		uploads.set(options.idempotencyKey, result.providerInputRef);
+		return result;
+	};
+
+	return {
+		'the model list': async () => {
+			if ((await adapter.listModels()).length === 0) throw new Error('It is empty');
+		},
+		'ordinary calls': () => answers({ deadlineMinutes: 0 }, isCapital),
+		'a text batch, and finding it again': async () => findsAgain(await answers({}, isCapital)),
+		'a structured batch': () =>
+			answers({ output: { kind: 'json', schema } }, ({ city }, index) => isCapital(city, index)),
+		...(embeddingModel && {
+			'an embedding batch': () =>
+				answers({ model: embeddingModel, output: { kind: 'embedding' } }, Array.isArray),
+		}),
+	};
+}
+
+async function main() {
+	const text = { type: 'string' };
+	const { values, positionals } = parseArgs({
+		allowPositionals: true,
+		options: { 'base-url': text, protocol: text, 'embedding-model': text },
+	});
+	const [provider, model] = positionals;
+	const apiKey = process.env.LLM_BATCH_API_KEY;
+	if (!model || !apiKey) throw new Error(USAGE);
+
+	const library = require(await installPackage());
+	const folder = mkdtempSync(join(tmpdir(), 'llm-batch-smoke-'));
+	const store = await library.openEmbeddedStore(folder);
+	try {
+		const address = { baseUrl: values['base-url'], protocol: values.protocol };
+		const context = await library.connect({ provider, apiKey, store, ...address });
+		console.log(
+			`Sending about a dozen short requests to ${provider}, which bills them. A batch takes minutes to hours.`,
+		);
+		const checks = Object.entries(checksFor(library, context, model, values['embedding-model']));
+		const report = ([title, check]) =>
+			check().then(
+				() => console.log(`ok      ${title}`),
+				({ message, remedy = '' }) => {
+					process.exitCode = 1;
+					console.log(`FAILED  ${title}: ${message} ${remedy}`);
+				},
+			);
+		await Promise.all(checks.map(report));
+		await context.adapter.close();
+	} finally {
+		await store.close();
+		rmSync(folder, { recursive: true });
+	}
+}
+
+main().catch(({ message, remedy = '' }) => {
+	console.error(message, remedy);
+	process.exitCode = 1;
+});
