@@ -24,6 +24,7 @@ const DEFAULTS = {
 	batchOnly: false,
 	ordinaryOnly: false,
 	models: {},
+	prerender: false,
 	retainBodies: true,
 };
 

@@ -103,10 +103,11 @@ async function serve(account, { method, url, headers, body }) {
 	reply ??= account.work(() => act(call, route));
 
 	logged.status = reply.status;
+	const chunks = timed(account, chunksOf(reply, fault));
 	return {
 		status: reply.status,
 		headers: { date: new Date(account.time()).toUTCString(), ...reply.headers },
-		chunks: timed(account, chunksOf(reply, fault)),
+		chunks: account.prerender ? [...chunks].values() : chunks,
 		breaks: fault.truncate !== undefined,
 	};
 }

@@ -1,0 +1,40 @@
+// npm run bench -- [compare|wide|parked|library] [--rows N] [--repeats N] [--sizes a,b] [--only a,b]
+// BENCH_PROFILE=/absolute/path.cpuprofile keeps a profile of n8n during the last measurement.
+const { cpus, totalmem } = require('node:os');
+const { parseArgs } = require('node:util');
+const { SIZES } = require('./rows');
+
+const suites = {
+	...require('./compare'),
+	...require('./wide'),
+	...require('./parked'),
+	...require('./library'),
+};
+
+const { values, positionals } = parseArgs({
+	allowPositionals: true,
+	options: {
+		rows: { type: 'string', default: '50000' },
+		repeats: { type: 'string', default: '3' },
+		sizes: { type: 'string', default: Object.keys(SIZES).join() },
+		only: { type: 'string' },
+	},
+});
+const [suite = 'compare'] = positionals;
+if (!Object.hasOwn(suites, suite))
+	throw new Error(`Choose one of: ${Object.keys(suites).join(', ')}`);
+
+const machine = `${cpus().length} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+console.log(
+	`${machine}, Node.js ${process.version}. The vendor is a fake, and its own time is taken off.`,
+);
+
+suites[suite]({
+	rows: Number(values.rows),
+	repeats: Number(values.repeats),
+	sizes: values.sizes.split(','),
+	only: values.only?.split(','),
+}).catch((error) => {
+	console.error(error);
+	process.exitCode = 1;
+});

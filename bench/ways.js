@@ -1,0 +1,121 @@
+// The ways to take rows through an OpenAI batch in n8n. Each gives the nodes between the probes.
+const { llmBatch, PREFIX } = require('./harness');
+
+const MODEL = 'gpt-5-mini';
+
+const code = (name, jsCode) => ({
+	name,
+	type: 'n8n-nodes-base.code',
+	typeVersion: 2,
+	parameters: { jsCode },
+});
+
+/** As lean as it can be built: one poll, no retries, no error handling. */
+function handBuilt(vendor, promptCode) {
+	const url = vendor.baseUrl('openai');
+	const http = (name, parameters) => ({
+		name,
+		type: 'n8n-nodes-base.httpRequest',
+		typeVersion: 4.2,
+		parameters: {
+			sendHeaders: true,
+			headerParameters: {
+				parameters: [{ name: 'Authorization', value: `Bearer ${vendor.apiKey}` }],
+			},
+			...parameters,
+		},
+	});
+	return [
+		code(
+			'Build',
+			`const lines = $input.all().map((item, index) => JSON.stringify({
+				custom_id: String(index), method: 'POST', url: '/v1/responses',
+				body: { model: '${MODEL}', input: ${promptCode}, store: false } }));
+			const data = Buffer.from(lines.join('\\n')).toString('base64');
+			return [{ json: {}, binary: { data: { data, fileName: 'rows.jsonl', mimeType: 'application/jsonl' } } }];`,
+		),
+		http('Upload', {
+			method: 'POST',
+			url: `${url}/files`,
+			sendBody: true,
+			contentType: 'multipart-form-data',
+			bodyParameters: {
+				parameters: [
+					{ name: 'purpose', value: 'batch' },
+					{ parameterType: 'formBinaryData', name: 'file', inputDataFieldName: 'data' },
+				],
+			},
+		}),
+		http('Create', {
+			method: 'POST',
+			url: `${url}/batches`,
+			sendBody: true,
+			specifyBody: 'json',
+			jsonBody:
+				'={"input_file_id": "{{ $json.id }}", "endpoint": "/v1/responses", "completion_window": "24h"}',
+		}),
+		http('Poll', { url: `=${url}/batches/{{ $json.id }}` }),
+		http('Download', {
+			url: `=${url}/files/{{ $json.output_file_id }}/content`,
+			options: { response: { response: { responseFormat: 'text' } } },
+		}),
+		code(
+			'Join',
+			`const rows = $('Rows').all().map(({ json }) => ({ json: { ...json } }));
+			for (const line of $input.first().json.data.trimEnd().split('\\n')) {
+				const result = JSON.parse(line);
+				rows[result.custom_id].json.output = result.response.body.output.at(-1).content[0].text;
+			}
+			return rows;`,
+		),
+	];
+}
+
+const setPrompt = {
+	name: 'Set',
+	type: 'n8n-nodes-base.set',
+	typeVersion: 3.4,
+	parameters: {
+		assignments: {
+			assignments: [
+				{ id: '1', name: 'prompt', type: 'string', value: `=${PREFIX}{{ $json.text }}` },
+			],
+		},
+	},
+};
+
+const ways = {
+	set: {
+		title: 'Set + Code + HTTP Request',
+		nodes: async (_n8n, vendor) => [setPrompt, ...handBuilt(vendor, 'item.json.prompt')],
+	},
+	code: {
+		title: 'Code + HTTP Request, no expression',
+		nodes: async (_n8n, vendor) => handBuilt(vendor, `'${PREFIX}' + item.json.text`),
+	},
+	floor: {
+		title: 'Floor: `fetch`, no store or checks',
+		nodes: async (_n8n, vendor) => [
+			{
+				name: 'Floor',
+				type: 'CUSTOM.floor',
+				parameters: {
+					url: vendor.baseUrl('openai'),
+					apiKey: vendor.apiKey,
+					model: MODEL,
+					prefix: PREFIX,
+				},
+			},
+		],
+	},
+	ours: {
+		title: 'LLM Batch',
+		async nodes(n8n, vendor) {
+			const credential = { apiKey: vendor.apiKey, url: vendor.baseUrl('openai') };
+			const credentials = await n8n.createCredential('openAiApi', credential);
+			return [llmBatch(credentials, { model: { __rl: true, mode: 'id', value: MODEL } })];
+		},
+	},
+};
+
+module.exports = { ways };
