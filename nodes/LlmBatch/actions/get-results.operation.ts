@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 
-import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import type { IExecuteFunctions, INodeExecutionData, ISourceData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
 import { recordDelivery } from '../../../src/batch/job/collect';
@@ -18,11 +18,11 @@ import {
 } from '../descriptions/row-options';
 import type { JobNote } from '../items/job-input';
 import { jobItem, progressOf, readJobId } from '../items/job-item';
-import { collectItems, resultItems, type RowDelivery } from '../items/result-items';
-import { parseRowOptions } from '../items/row-shape';
+import { collectItems, looksFailed, resultItems, type RowDelivery } from '../items/result-items';
+import { findUnknownKeptField, parseRowOptions, type RowOptions } from '../items/row-shape';
 import { OutcomeError } from '../runtime/errors';
 import { forEachJobItem, readOnError } from '../runtime/on-error';
-import { readOptions } from '../runtime/options';
+import { addHint, readOptions } from '../runtime/options';
 
 const STATUS_RULE = `'Statuses' must be a list of: ${ROW_STATUSES.join(', ')}`;
 
@@ -50,11 +50,25 @@ export function getResults(node: IExecuteFunctions, batch: BatchContext) {
 			selection.format === 'file'
 				? [await resultFile(node, batch, job, delivery, jobItem(input, job, index))]
 				: await collectItems(resultItems(batch, job, delivery));
+		if (selection.format === 'items') hintAtUnknownField(node, options, items);
 		if (done && isJobId(job.jobId) && reachesLastRow(job, selection)) {
 			await recordDelivery(batch, job.jobId, node.getExecutionId());
 		}
 		return items;
 	});
+}
+
+/** Only a hint, because the field may be in rows of another page. */
+function hintAtUnknownField(
+	node: IExecuteFunctions,
+	options: RowOptions,
+	items: INodeExecutionData[],
+): void {
+	const rows = items.filter(({ json }) => !looksFailed(json));
+	const unknown = rows.length > 0 ? findUnknownKeptField(options, rows) : undefined;
+	if (unknown === undefined) return;
+	const hint = `'Input Fields to Include' names '${unknown}', which none of these rows has.`;
+	addHint(node, hint, 'warning');
 }
 
 function notEnded(job: JobSummary) {
@@ -78,11 +92,22 @@ async function pairing(
 		// A bare number pairs the same, but stops n8n from adding the job item's fields to a failed row.
 		return { pairedItem: () => jobIndex, withBinaries: false, isUnpaired: true };
 	}
-	if (readOnError(node) === 'errorOutput') {
-		// n8n looks for a failed row's input fields in the node named here, and fails if it is another.
-		node.getExecuteData().source = { main: [source] };
-	}
-	return { pairedItem: (item) => ({ item, sourceOverwrite: source }), withBinaries: true };
+	const input = readOnError(node) === 'errorOutput' ? { input: addSource(node, source) } : {};
+	return {
+		pairedItem: (item) => ({ item, ...input, sourceOverwrite: source }),
+		withBinaries: true,
+	};
+}
+
+/**
+ * n8n looks for a failed row's fields only in a source of this run, so Submit's source joins them,
+ * and its place is returned. The first stays as it is, for the job items. The list is changed in
+ * place, because n8n has already put it in the run's record, where later nodes look the place up.
+ */
+function addSource(node: IExecuteFunctions, source: ISourceData): number {
+	const sources = node.getExecuteData().source?.main ?? [];
+	const known = sources.findIndex((each) => each?.previousNode === source.previousNode);
+	return known >= 0 ? known : sources.push(source) - 1;
 }
 
 /** Answers count as delivered once the last page of them has been read. */

@@ -1,4 +1,8 @@
-import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import {
+	ManualExecutionCancelledError,
+	type IExecuteFunctions,
+	type INodeExecutionData,
+} from 'n8n-workflow';
 
 import { LlmBatchInputError } from '../../../src/batch/contract';
 import type { BatchContext } from '../../../src/batch/job/context';
@@ -33,7 +37,10 @@ const actions: Record<Operation, Action> = {
 
 export async function route(node: IExecuteFunctions): Promise<INodeExecutionData[]> {
 	const operation = node.getNodeParameter('operation', 0) as Operation;
+	const signal = node.getExecutionCancelSignal();
 	try {
+		// Retry On Fail runs the node again even after a stop.
+		signal?.throwIfAborted();
 		if (!Object.hasOwn(actions, operation)) {
 			throw new LlmBatchInputError(
 				`'Operation' cannot be '${operation}'`,
@@ -45,11 +52,11 @@ export async function route(node: IExecuteFunctions): Promise<INodeExecutionData
 			actions[operation](node, batch),
 		);
 	} catch (error) {
+		// With any other error, n8n would report a stopped execution as failed.
+		if (signal?.aborted) throw new ManualExecutionCancelledError(node.getExecutionId());
 		const onError = readOnError(node);
 		// Left to throw under "Continue", n8n would pass the input on as if it had succeeded.
-		if (onError === 'stop' || node.getExecutionCancelSignal()?.aborted) {
-			throw toNodeError(node.getNode(), error);
-		}
+		if (onError === 'stop') throw toNodeError(node.getNode(), error);
 		const reason = explain(error);
 		const inputs = node.getInputData();
 		return operation === 'run'

@@ -6,7 +6,12 @@ import type { BatchContext } from '../../../src/batch/job/context';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
 import { readJobInput } from '../items/job-input';
 import { collectItems, resultItems } from '../items/result-items';
-import { keptFields, parseRowOptions, rowShape } from '../items/row-shape';
+import {
+	findUnknownKeptField,
+	parseRowOptions,
+	rowShape,
+	type RowOptions,
+} from '../items/row-shape';
 import { awaitJobs } from '../parking/await-jobs';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
 import { readOnError } from '../runtime/on-error';
@@ -21,7 +26,7 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 		readOptions(node, [...rowShapeOptions, failOnPartialErrorOption]),
 	);
 	await rowShape(options, input.options.output);
-	assertFieldsExist(keptFields(options) ?? [], items);
+	assertFieldsExist(options, node.getInputData());
 	const settings = readWaitSettings(node);
 	assertTimeToWait(node, settings.timeoutHours, input.options.deadlineMinutes);
 
@@ -51,8 +56,8 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 }
 
 /** Rows without their key could not be written back, which would show only after paying. */
-function assertFieldsExist(names: string[], items: INodeExecutionData[]): void {
-	const unknown = names.find((name) => !items.some(({ json }) => Object.hasOwn(json, name)));
+function assertFieldsExist(options: RowOptions, items: INodeExecutionData[]): void {
+	const unknown = findUnknownKeptField(options, items);
 	if (unknown === undefined) return;
 	throw new LlmBatchInputError(
 		`'Input Fields to Include' names '${unknown}', which no row has`,

@@ -1,4 +1,4 @@
-import type { IBinaryData, IExecuteFunctions } from 'n8n-workflow';
+import { jsonParse, type IBinaryData, type IExecuteFunctions } from 'n8n-workflow';
 
 import {
 	LlmBatchInputError,
@@ -8,6 +8,9 @@ import {
 import { oversizedFile } from '../../../src/batch/job/rows';
 import { rowParameter, type RowParameter } from '../templates';
 import { toText } from '../templates/to-text';
+
+/** A comma or a space may be part of a URL, so it separates only when another URL follows. */
+const BETWEEN_URLS = /\n|(?<![\s,])[\s,]+(?=https?:\/\/)/i;
 
 /** A file of one row cannot be sent. Only that row fails. */
 export class AttachmentError extends Error {}
@@ -43,8 +46,7 @@ export class AttachmentReader {
 		for (const field of listOf(this.fields.value(index), /,/)) {
 			attachments.push(await this.readFile(index, field));
 		}
-		// A comma may be part of a URL, so it separates only when another URL follows.
-		for (const url of listOf(this.urls.value(index), /\n|,?[ ,](?=https?:\/\/)/i)) {
+		for (const url of listOf(this.urls.value(index), BETWEEN_URLS)) {
 			attachments.push(this.readUrl(index, url));
 		}
 		return attachments;
@@ -61,7 +63,12 @@ export class AttachmentReader {
 				`The row has no binary field '${field}' (it has ${present || 'none'}). Check 'Attachment Fields'.`,
 			);
 		}
-		const mimeType = binary.mimeType.toLowerCase().split(';')[0]!.trim().replace('/jpg', '/jpeg');
+		// A Code node can make a file with no type.
+		const mimeType = toText(binary.mimeType)
+			.toLowerCase()
+			.split(';')[0]!
+			.trim()
+			.replace('/jpg', '/jpeg');
 		const kind = mimeType === 'application/pdf' ? 'pdf' : 'image';
 		const file = { kind, mimeType, fileName: binary.fileName } as const;
 		const name = binary.fileName ?? field;
@@ -69,7 +76,7 @@ export class AttachmentReader {
 		const taken = pdfs ? [...imageTypes, 'application/pdf'] : imageTypes;
 		if (!taken.includes(mimeType)) {
 			throw new AttachmentError(
-				`The file ${name} is ${mimeType}, and this provider takes ${taken.join(', ') || 'no files'}. Convert it, or extract its text first.`,
+				`The file ${name} is ${mimeType || 'of an unknown type'}, and this provider takes ${taken.join(', ') || 'no files'}. Convert it, or extract its text first.`,
 			);
 		}
 		// The recorded size spares reading a file that is far too large.
@@ -96,6 +103,9 @@ export class AttachmentReader {
 }
 
 function listOf(value: unknown, separator: RegExp): string[] {
-	const parts = Array.isArray(value) ? value : toText(value).split(separator);
+	// A spreadsheet gives a list back as its JSON.
+	const isJsonList = typeof value === 'string' && value.startsWith('[');
+	const list: unknown = isJsonList ? jsonParse(value, { fallbackValue: value }) : value;
+	const parts = Array.isArray(list) ? list : toText(list).split(separator);
 	return parts.map((part) => toText(part).trim()).filter(Boolean);
 }

@@ -14,6 +14,7 @@ import type { OutputFormat } from '../../../src/batch/output';
 import { channelOption, jobOptions, pricingOptions } from '../descriptions/job-options';
 import { addHint, formatCount, locatorPath, readOptions } from '../runtime/options';
 import { inspectPrompt, rowParameter, type PromptInspection } from '../templates';
+import { isBlank } from '../templates/is-blank';
 import { AttachmentError, AttachmentReader } from './attachments';
 import { readOutputFormat } from './output-format';
 
@@ -52,6 +53,7 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 		options.deadlineMinutes = 0;
 	}
 
+	assertNoFixedExpression(node);
 	const inspection = checkPrompt(node, options);
 	const { id, name, parameters } = node.getNode();
 	const executionId = node.getExecutionId();
@@ -96,14 +98,25 @@ function checkPrompt(node: IExecuteFunctions, { reuse }: JobOptions): PromptInsp
 			addHint(node, hint, 'warning');
 		}
 	}
-	const template = node.getNodeParameter('prompt', 0, '', { rawExpressions: true });
-	if (typeof template === 'string' && !template.startsWith('=') && /\{\{\s*\$/.test(template)) {
+	return prompt;
+}
+
+/** The parameters that would take a pasted expression as text, and go wrong with no error. */
+const TEXT_PARAMETERS = {
+	Prompt: 'prompt',
+	'System Prompt': 'systemPrompt',
+	'Skip If': 'options.skipIf',
+};
+
+function assertNoFixedExpression(node: IExecuteFunctions): void {
+	for (const [label, name] of Object.entries(TEXT_PARAMETERS)) {
+		const raw = node.getNodeParameter(name, 0, '', { rawExpressions: true });
+		if (typeof raw !== 'string' || raw.startsWith('=') || !/\{\{\s*\$/.test(raw)) continue;
 		throw new LlmBatchInputError(
-			"'Prompt' holds an expression but is set to Fixed, so every row would get the same text",
-			"Switch 'Prompt' to Expression. Nothing was sent.",
+			`'${label}' holds an expression but is set to Fixed, so every row would get the same text`,
+			`Switch '${label}' to Expression. Nothing was sent.`,
 		);
 	}
-	return prompt;
 }
 
 async function* readRows(
@@ -135,8 +148,8 @@ async function* readRows(
 			yield { data, status: 'error', reason: error.message };
 			continue;
 		}
-		const isBlank = !request.attachments?.length && inspection.isBlankRow(index, request.prompt);
-		yield isBlank
+		const isEmpty = !request.attachments?.length && inspection.isBlankRow(index, request.prompt);
+		yield isEmpty
 			? { data, status: 'skipped', reason: 'The row has nothing to put in the prompt' }
 			: { data, request };
 	}
@@ -144,7 +157,9 @@ async function* readRows(
 
 /** A spreadsheet gives its booleans and numbers as text. */
 const isTrue = (value: unknown) =>
-	typeof value === 'string' ? !/^\s*(false|0)?\s*$/i.test(value) : Boolean(value);
+	typeof value === 'string'
+		? !/^\s*(false|0)?\s*$/i.test(value)
+		: Boolean(value) && !isBlank(value);
 
 /** The library checks the values, and names the field and the item of one that is wrong. */
 function requestReader(node: IExecuteFunctions): (index: number) => BatchRequest {
@@ -164,7 +179,7 @@ function requestReader(node: IExecuteFunctions): (index: number) => BatchRequest
 			systemPrompt: systemPrompt.text(index),
 			maxTokens: maxTokens.value(index),
 			temperature: temperature.value(index),
-			reasoningEffort: reasoningEffort.value(index),
+			reasoningEffort: reasoningEffort.text(index).trim().toLowerCase(),
 			params: params(index),
 			turns: turns(index),
 		}) as BatchRequest;

@@ -6,6 +6,7 @@ import type { JobSummary } from '../../../src/batch/job/summary';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount, locatorPath } from '../runtime/options';
 import { rowParameter } from '../templates';
+import { toText } from '../templates/to-text';
 
 export function readJobId(node: IExecuteFunctions, index: number): string {
 	const id = rowParameter(node, locatorPath(node, 'jobId'), '').text(index).trim();
@@ -42,9 +43,8 @@ export function showProgress(node: IExecuteFunctions, jobs: readonly (JobSummary
 /** When the store has lost a job, its last job item still tells where the answers are. */
 export function withBatchIds(error: unknown, known: readonly (IDataObject | JobSummary | null)[]) {
 	if (!(error instanceof LlmBatchJobNotFoundError)) return error;
-	const batchIds = known.flatMap((job) =>
-		Array.isArray(job?.batchIds) ? (job.batchIds as unknown[]) : [],
-	);
+	// A spreadsheet gives the list back as text, in JSON or joined by commas.
+	const batchIds = known.flatMap((job) => toText(job?.batchIds).match(/[^\s,"[\]]+/g) ?? []);
 	const list = batchIds.length > 0 ? `. The vendor's batches: ${batchIds.join(', ')}` : '';
 	return new OutcomeError(error.message + list, error.remedy);
 }

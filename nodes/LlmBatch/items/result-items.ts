@@ -29,6 +29,12 @@ export interface RowDelivery {
 
 const hasFailed = ({ status }: RowMetadata) => status !== 'success' && status !== 'skipped';
 
+const ERROR_KEYS = ['error', 'message', 'details'];
+
+/** n8n's rule for the error output. It then adds the paired input's fields to the item. */
+export const looksFailed = (json: IDataObject) =>
+	Boolean(json.error) && Object.keys(json).every((key) => ERROR_KEYS.includes(key));
+
 function toItem(
 	input: INodeExecutionData,
 	row: ResultRow,
@@ -36,14 +42,16 @@ function toItem(
 	delivery: Pick<RowDelivery, 'onError' | 'withBinaries' | 'pairedItem' | 'isUnpaired'>,
 ): INodeExecutionData {
 	const { metadata } = row;
-	// n8n routes an item to the error output only if it has no other keys, and then adds the input's.
+	const routesErrors = delivery.onError === 'errorOutput';
 	const json: IDataObject =
-		delivery.onError === 'errorOutput' && hasFailed(metadata)
+		routesErrors && hasFailed(metadata)
 			? {
 					error: metadata.error ?? metadata.status,
 					details: delivery.isUnpaired ? { ...metadata, input: input.json } : metadata,
 				}
 			: shape(input.json, row);
+	// A good row may have only such columns. A key with no value keeps it off the error output.
+	if (routesErrors && !hasFailed(metadata) && looksFailed(json)) json.llmBatch = undefined;
 	const item: INodeExecutionData = { json, pairedItem: delivery.pairedItem(metadata.index ?? 0) };
 	if (delivery.withBinaries && input.binary) item.binary = input.binary;
 	return item;
@@ -117,7 +125,7 @@ export function failedItem(
 	index: number,
 	reason: string,
 	onError: OnError,
-) {
+): INodeExecutionData {
 	const json = onError === 'errorOutput' ? { error: reason } : { ...input.json, error: reason };
-	return { json, pairedItem: { item: index } };
+	return { json, pairedItem: { item: index }, ...(input.binary && { binary: input.binary }) };
 }

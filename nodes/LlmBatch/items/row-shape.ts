@@ -1,4 +1,4 @@
-import type { IDataObject } from 'n8n-workflow';
+import type { IDataObject, INodeExecutionData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
 import { LlmBatchInputError } from '../../../src/batch/contract';
@@ -53,9 +53,13 @@ export type RowOptions = z.output<typeof rowOptions>;
 export const parseRowOptions = (options: unknown): RowOptions => parseFields(rowOptions, options);
 
 /** The input fields to keep, or undefined for all. Naming some is taken as selecting them. */
-export function keptFields({ includeInputFields, inputFields }: RowOptions): string[] | undefined {
+function keptFields({ includeInputFields, inputFields }: RowOptions): string[] | undefined {
 	if (includeInputFields === 'none') return [];
 	return includeInputFields === 'all' || inputFields.length === 0 ? undefined : inputFields;
+}
+
+export function findUnknownKeptField(options: RowOptions, items: INodeExecutionData[]) {
+	return keptFields(options)?.find((name) => !items.some(({ json }) => Object.hasOwn(json, name)));
 }
 
 /** Builds a row's JSON from its input fields and its result. */
@@ -75,8 +79,7 @@ export async function rowShape(options: RowOptions, output?: OutputFormat): Prom
 	const kept = keptFields(options);
 
 	return (input, { output: answer, metadata }) => {
-		const json: IDataObject = kept ? {} : { ...input };
-		for (const name of kept ?? []) if (Object.hasOwn(input, name)) json[name] = input[name];
+		const json = kept ? pick(input, kept) : { ...input };
 		const isSkipped = metadata.status === 'skipped';
 		const isObject = typeof answer === 'object' && answer !== null && !Array.isArray(answer);
 		if (columns || (spreads && isObject)) {
@@ -93,6 +96,11 @@ export async function rowShape(options: RowOptions, output?: OutputFormat): Prom
 		return json;
 	};
 }
+
+const pick = (values: IDataObject, names: string[]): IDataObject =>
+	Object.fromEntries(
+		names.filter((name) => Object.hasOwn(values, name)).map((name) => [name, values[name]]),
+	);
 
 const ownValue = (values: IDataObject, name: string) =>
 	Object.hasOwn(values, name) ? (values[name] ?? null) : null;

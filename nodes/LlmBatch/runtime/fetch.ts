@@ -5,9 +5,13 @@ import { isDomainAllowed, type IHttpRequestMethods, type IHttpRequestOptions } f
 
 import { LlmBatchVendorError } from '../../../src/batch/contract';
 
-type HttpRequest = (
-	options: IHttpRequestOptions,
-) => Promise<{ statusCode: number; headers: IncomingHttpHeaders; body: Readable }>;
+interface HelperReply {
+	statusCode: number;
+	headers: IncomingHttpHeaders;
+	body: Readable;
+}
+
+type HttpRequest = (options: IHttpRequestOptions) => Promise<HelperReply>;
 
 const BODILESS_STATUSES = [204, 205, 304];
 
@@ -22,12 +26,14 @@ export function n8nFetch(
 	return async (input, { method = 'GET', headers, body, signal } = {}) => {
 		const url = input instanceof Request ? input.url : String(input);
 		assertAllowed(url, credential);
+		// The helper wraps the reply's stream, and only an abort reaches the socket behind it.
+		const connection = new AbortController();
 		const reply = await httpRequest({
 			url,
 			method: method.toUpperCase() as IHttpRequestMethods,
 			headers: Object.fromEntries(new Headers(headers)),
 			body: toHelperBody(body),
-			abortSignal: signal ?? undefined,
+			abortSignal: signal ? AbortSignal.any([signal, connection.signal]) : connection.signal,
 			// The adapters keep their own timeouts.
 			timeout: 0,
 			encoding: 'stream',
@@ -36,16 +42,39 @@ export function n8nFetch(
 			returnFullResponse: true,
 		}).catch(withoutRequest);
 
-		const replyHeaders = new Headers();
-		for (const [name, value] of Object.entries(reply.headers))
-			replyHeaders.set(name, String(value));
-		const hasBody = !BODILESS_STATUSES.includes(reply.statusCode);
-		if (!hasBody) reply.body.resume();
-		return new Response(hasBody ? ReadableStream.from<Uint8Array>(reply.body) : null, {
-			status: reply.statusCode,
-			headers: replyHeaders,
-		});
+		try {
+			return toResponse(reply, connection);
+		} catch (error) {
+			connection.abort();
+			throw error;
+		}
 	};
+}
+
+function toResponse(
+	{ statusCode: status, headers: given, body }: HelperReply,
+	connection: AbortController,
+): Response {
+	const headers = new Headers();
+	for (const [name, value] of Object.entries(given)) headers.set(name, String(value));
+	// The helper unpacks a compressed body and hides that it did, so the length may count other bytes.
+	headers.delete('content-length');
+	const hasBody = !BODILESS_STATUSES.includes(status);
+	if (!hasBody) body.resume();
+	return new Response(hasBody ? toWebStream(body, connection) : null, { status, headers });
+}
+
+/** `ReadableStream.from` would leave the socket open when cancelled before or during a read. */
+function toWebStream(body: Readable, connection: AbortController): ReadableStream<Uint8Array> {
+	const chunks: AsyncIterator<Uint8Array> = body[Symbol.asyncIterator]();
+	return new ReadableStream({
+		async pull(controller) {
+			const chunk = await chunks.next().catch(withoutRequest);
+			if (chunk.done) controller.close();
+			else controller.enqueue(chunk.value);
+		},
+		cancel: () => connection.abort(),
+	});
 }
 
 function toHelperBody(body: RequestInit['body']) {

@@ -11,6 +11,8 @@ import type { Store } from '../../../src/batch/store/store';
 
 export type StoreKind = 'embedded' | 'postgres';
 
+type StoreNode = Pick<FunctionsBase, 'getCredentials' | 'getNode'>;
+
 interface PostgresCredential {
 	host: string;
 	port: number;
@@ -34,7 +36,7 @@ function shared(key: string, open: () => Promise<Store>): Promise<Store> {
 	return store;
 }
 
-export function openStore(node: Pick<FunctionsBase, 'getCredentials'>, kind: StoreKind) {
+export function openStore(node: StoreNode, kind: StoreKind) {
 	return kind === 'postgres' ? postgresStore(node) : embeddedStore();
 }
 
@@ -62,7 +64,13 @@ async function embeddedStore(): Promise<Store> {
 	return open();
 }
 
-async function postgresStore(node: Pick<FunctionsBase, 'getCredentials'>): Promise<Store> {
+async function postgresStore(node: StoreNode): Promise<Store> {
+	if (!node.getNode().credentials?.postgres) {
+		throw new LlmBatchInputError(
+			"No credential is selected for the Postgres 'Job Store'",
+			"Select a Postgres credential, or set 'Job Store' to Embedded. Nothing was sent.",
+		);
+	}
 	const credential = await node.getCredentials<PostgresCredential>('postgres');
 	if (credential.sshTunnel) {
 		throw new LlmBatchInputError(
