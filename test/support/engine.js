@@ -24,6 +24,9 @@ beforeAll(() =>
 		maxCodeCacheSize: 1024,
 		bridgeTimeout: 5000,
 		bridgeMemoryLimit: 128,
+		// Two of its opt-in settings, which spare building a whole isolate for every execution.
+		lazyAcquire: true,
+		compileCache: true,
 	}),
 );
 
