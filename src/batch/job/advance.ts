@@ -20,6 +20,8 @@ const BATCHES_AT_ONCE = 4;
 export interface AdvanceOptions {
 	/** A function is asked only when there is something to send. */
 	maySpend: boolean | (() => Promise<boolean>);
+	/** Calls the vendor even if it has asked for a pause. */
+	urgent?: boolean;
 }
 
 export interface AdvanceResult {
@@ -42,14 +44,14 @@ export interface AdvanceResult {
 export async function advance(
 	context: BatchContext,
 	jobId: string,
-	{ maySpend }: AdvanceOptions,
+	{ maySpend, urgent }: AdvanceOptions,
 ): Promise<AdvanceResult> {
 	let view = await viewJob(context, jobId);
 	const askToSpend = typeof maySpend === 'function' ? maySpend : () => Promise.resolve(maySpend);
 	const step = new Step(context, view.job, askToSpend);
 	const { job } = step;
 
-	if (job.state === 'in_progress' && step.now >= (job.pacing.notBefore ?? 0)) {
+	if (job.state === 'in_progress' && (urgent || step.now >= (job.pacing.notBefore ?? 0))) {
 		job.pacing.notice = undefined;
 		try {
 			const unsettled = view.batches.filter(isUnsettled);

@@ -1,4 +1,4 @@
-import { IN_PROGRESS_STATUSES, LlmBatchVendorError, MINUTE } from '../contract';
+import { IN_PROGRESS_STATUSES, LlmBatchVendorError } from '../contract';
 import { readBatch, updateBatch } from '../store/batches';
 import { jobsSharingBatch } from '../store/jobs';
 import type { BatchRecord } from '../store/tables';
@@ -6,25 +6,20 @@ import { deleteUpload } from './clean-up';
 import { deadlineOf, parseJob } from './job';
 import { failBatch, landBatch } from './land';
 import { isLive } from './liveness';
+import { noteFound, noteNotFound } from './not-found';
 import { failure } from './outcome';
 import { afterLanding } from './queue-limit';
 import { takeBack } from './refusal';
 import { settleIntent } from './settle-intent';
 import type { Step } from './step';
 
-/** A live batch, or its fresh result file, can answer 404 for a while. */
-const NOT_FOUND_GRACE = 60 * MINUTE;
-
 /** Moves one unsettled batch on: finds it, polls it, cancels it when that is due, lands it. */
 export async function followBatch(step: Step, unsettled: BatchRecord): Promise<void> {
 	const batch = unsettled.state === 'intent' ? await settleIntent(step, unsettled) : unsettled;
 	if (batch?.state !== 'open' || batch.vendor_id === null) return;
-	const { store } = step.context;
 	try {
 		await poll(step, batch, batch.vendor_id);
-		if (batch.not_found_since !== null) {
-			await updateBatch(store, { seq: batch.seq }, { not_found_since: null });
-		}
+		await noteFound(step, batch);
 	} catch (error) {
 		if (error instanceof LlmBatchVendorError && error.fault === 'not_found') {
 			await bearNotFound(step, batch);
@@ -63,7 +58,9 @@ async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Pr
 	const { adapter, store } = step.context;
 	if (batch.cancel === 'sent') return;
 	if (batch.cancel === null) {
-		const isDue = step.job.stop?.reason === 'cancelled' || step.isPastDeadline;
+		// A job with a deadline of 0 can share a batch whose paid answers a cancel would lose.
+		const isOverdue = step.isPastDeadline && adapter.features.cancelKeepsResults;
+		const isDue = step.job.stop?.reason === 'cancelled' || isOverdue;
 		if (!isDue || (await isWantedElsewhere(step, batch))) return;
 		// Recorded first, so that whoever lands the batch knows that the cancel was ours.
 		await updateBatch(store, { seq: batch.seq }, { cancel: 'wanted' });
@@ -84,9 +81,7 @@ export async function isWantedElsewhere(step: Step, batch: BatchRecord): Promise
 
 async function bearNotFound(step: Step, batch: BatchRecord): Promise<void> {
 	const lost = `The vendor does not find batch ${batch.vendor_id} or its results`;
-	const since = batch.not_found_since ?? step.now;
-	if (step.now - since < NOT_FOUND_GRACE) {
-		await updateBatch(step.context.store, { seq: batch.seq }, { not_found_since: since });
+	if (!(await noteNotFound(step, batch))) {
 		step.job.pacing.notice = `${lost} (it will be tried again)`;
 		return;
 	}

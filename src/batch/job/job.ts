@@ -19,6 +19,8 @@ export interface Pacing {
 	/** What holds the job up, for a person to read. */
 	notice?: string;
 	preflightDue?: boolean;
+	/** The vendor was last found to be down, so it is asked something free before a row is risked. */
+	vendorDown?: boolean;
 	queues: QueueLimit[];
 }
 

@@ -47,10 +47,11 @@ export async function cancelJob(context: BatchContext, id: string): Promise<JobS
 	} else {
 		await context.adapter.cancelBatch(id);
 	}
-	const result = await checkJob(context, id, { maySpend: false });
+	const check = () => checkJob(context, id, { maySpend: false, urgent: true });
+	const result = await check();
 	// Unreported, a cancel that did not reach the vendor would be paid for.
 	if (result.fault) throw result.fault;
-	return result.acted ? (await checkJob(context, id, { maySpend: false })).job : result.job;
+	return result.acted ? (await check()).job : result.job;
 }
 
 export interface ListOptions extends Audience {

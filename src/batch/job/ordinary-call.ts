@@ -44,11 +44,13 @@ export async function withRowsHeld<Result>(
 	const lease = await Lease.take(step, { key: newBatchKey(), mode: 'ordinary' }, rows);
 	const { batch } = lease;
 	const writer = new OutcomeWriter(step, batch);
-	try {
-		return await work((due, outcome) => {
+	const keep: KeepOutcome = (due, outcome) =>
+		step.insist(() => {
 			writer.add(due.row.requestId, outcome);
 			return writer.flush();
-		}, lease);
+		});
+	try {
+		return await work(keep, lease);
 	} finally {
 		lease.end();
 		await step.change(async (tx) => {

@@ -80,8 +80,9 @@ async function plan(
 	// The digest guards against a run key that comes round again, as after a database reset.
 	const inputDigest = await writer.finish();
 	const runKey = origin.runKey && digestOf(draft.scope + origin.runKey + inputDigest);
-	const sameRun = runKey ? await findJob(store, 'run_key', runKey) : undefined;
-	if (sameRun) return sameRun.id;
+	const findSameRun = async (sql: Sql) => runKey && (await findJob(sql, 'run_key', runKey))?.id;
+	const sameRun = await findSameRun(store);
+	if (sameRun) return sameRun;
 
 	const matcher = new ReuseMatcher(context, options, origin);
 	const matchedAt = await store.version(draft.scope);
@@ -98,8 +99,10 @@ async function plan(
 		rowCount: keys.length,
 		note: origin.note,
 	};
-	await store.change(draft.scope, async (tx, version) => {
+	return store.change(draft.scope, async (tx, version) => {
 		// Another execution may have planned or sent the same rows meanwhile.
+		const twin = await findSameRun(tx);
+		if (twin) return twin;
 		if (version !== matchedAt) matches = await matcher.match(tx, keys);
 		await linkRows(tx, draft.seq, reader, matches);
 		const pacing: Pacing = { preflightDue: options.preflight, queues: [] };
@@ -111,8 +114,8 @@ async function plan(
 			touched_at: clock.now(),
 			purge_at: clock.now() + ABANDONED_JOB_LIFE,
 		});
+		return draft.id;
 	});
-	return draft.id;
 }
 
 async function linkRows(tx: Sql, job: number, { keys, unsent }: RowReader, matches: Matches) {

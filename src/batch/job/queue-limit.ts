@@ -12,6 +12,9 @@ export interface QueueLimit {
 	/** Refusals since a batch last landed. */
 	refusals: number;
 	notBefore: number;
+	/** Landings to wait before trying a larger capacity, and how many of them are still to come. */
+	rest: number;
+	restLeft: number;
 }
 
 export interface Refusal {
@@ -28,6 +31,9 @@ const STATED_LIMIT_SHARE = 0.9;
 /** Each refusal quarters the batch, so these find a limit 64 times smaller without waiting. */
 const IMMEDIATE_RETRIES = 3;
 
+/** A limit that is met again and again is tested ever more rarely, down to once in this many landings. */
+const LONGEST_REST = 16;
+
 export const queueOf = (adapter: BatchAdapter, model: string) =>
 	adapter.allowsPerRequestModel ? '' : model;
 
@@ -41,6 +47,7 @@ export function afterRefusal(
 	const refusals = (known?.refusals ?? 0) + 1;
 	const pause =
 		refusals <= IMMEDIATE_RETRIES ? 0 : 15 * SECOND * 2 ** (refusals - IMMEDIATE_RETRIES - 1);
+	const rest = explained || queuedTokens === 0 ? 0 : Math.min(2 * (known?.rest || 1), LONGEST_REST);
 	return {
 		queue,
 		capacity: explained ? ceiling : queuedTokens + tokens / 2,
@@ -48,13 +55,17 @@ export function afterRefusal(
 		probing: !explained && queuedTokens === 0,
 		refusals,
 		notBefore: now + Math.max(retryAfterMs, Math.min(pause, 10 * MINUTE)),
+		rest,
+		restLeft: rest,
 	};
 }
 
 /** The queue may have gained room since, as when someone else's batches have ended. */
 export function afterLanding(known: QueueLimit): QueueLimit {
+	const landed = { ...known, refusals: 0, notBefore: 0 };
+	if (known.restLeft > 0) return { ...landed, restLeft: known.restLeft - 1 };
 	const capacity = Math.min(known.capacity * (known.probing ? 2 : 1.25), known.ceiling ?? Infinity);
-	return { ...known, capacity, refusals: 0, notBefore: 0 };
+	return { ...landed, capacity };
 }
 
 /** How much may be sent now, and in batches of what size. */

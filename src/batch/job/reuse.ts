@@ -26,12 +26,13 @@ export interface Matches {
 
 interface JobFacts {
 	running: boolean;
-	delivered: boolean;
+	/** If its rows were delivered, when it ended: it handed over no answer that came later. */
+	deliveredUpTo: number | null;
 	willDeliver: boolean;
 }
 
 /** The safe guess about a job that appeared a moment ago: it leads to waiting, not to buying. */
-const UNKNOWN_JOB: JobFacts = { running: true, delivered: false, willDeliver: false };
+const UNKNOWN_JOB: JobFacts = { running: true, deliveredUpTo: null, willDeliver: false };
 
 /** Decides, row by row, whether an earlier request serves. */
 export class ReuseMatcher {
@@ -73,11 +74,13 @@ export class ReuseMatcher {
 	private serves(earlier: EarlierRequest, jobs: JobFacts[], now: number): boolean {
 		const { reuse, retryInvalid, maxAttempts } = this.options;
 		if (earlier.batch !== null || earlier.status === null) return true;
-		const age = now - (earlier.endedAt ?? now);
+		const endedAt = earlier.endedAt ?? now;
+		const age = now - endedAt;
 		const running = jobs.some((job) => job.running);
 		if (earlier.status === 'success') {
 			if (reuse === 'always' || this.origin.rerun) return true;
-			return age < UNDELIVERED_REUSE && !jobs.some((job) => job.delivered);
+			const delivered = jobs.some((job) => endedAt <= (job.deliveredUpTo ?? -Infinity));
+			return age < UNDELIVERED_REUSE && !delivered;
 		}
 		if (earlier.retry === 'billed' && !retryInvalid) return age < BILLED_FAILURE_REUSE;
 		// Its job may be about to try it again: share that attempt, or both would pay for one.
@@ -98,7 +101,7 @@ export class ReuseMatcher {
 			const isOther = job.execution_id !== this.origin.executionId;
 			this.facts.set(job.seq, {
 				running: job.state === 'in_progress',
-				delivered: delivered.has(job.seq),
+				deliveredUpTo: delivered.has(job.seq) ? job.ended_at : null,
 				willDeliver:
 					skips &&
 					isOther &&

@@ -23,6 +23,7 @@ const isBusy = ({ fault, status }: LlmBatchVendorError) =>
 
 /** Sends the due rows as ordinary calls, a few at a time, storing each answer as it lands. */
 export async function sendOrdinary(step: Step, budget: Budget): Promise<void> {
+	if (step.job.pacing.vendorDown && !(await vendorIsUp(step))) return;
 	const caller = new Caller(step, budget);
 	for await (const requests of dueRequests(step)) {
 		for (let first = 0; first < requests.length; first += ROWS_PER_GROUP) {
@@ -58,6 +59,8 @@ class Caller {
 				if (!outcome) return;
 				await keep(due, outcome);
 				step.acted = true;
+				// Where an outage drops connections, every row would otherwise end as a lost reply.
+				if (outcome.status === 'missing' && !step.fault) await vendorIsUp(step);
 			}),
 		);
 	}
@@ -76,7 +79,7 @@ class Caller {
 				const pause = error.retryAfterMs ?? SECOND * 2 ** (pauses + due.row.attempts);
 				this.quietUntil = Math.max(this.quietUntil, step.now + Math.min(pause, LONGEST_PAUSE));
 				if (isBusy(error) && pauses < MAX_PAUSES && pause <= LONGEST_PAUSE) continue;
-				if (error.fault === 'server' && !isBusy(error) && (await this.vendorIsUp())) {
+				if (error.fault === 'server' && !isBusy(error) && (await vendorIsUp(step))) {
 					return failure('error', error.message, 'free');
 				}
 				step.rideOut(error);
@@ -84,12 +87,15 @@ class Caller {
 			}
 		}
 	}
+}
 
-	/** An outage must not use up the rows' attempts. */
-	private vendorIsUp(): Promise<boolean> {
-		return this.step.context.adapter.listModels().then(
-			() => true,
-			(error: unknown) => !(error instanceof LlmBatchVendorError && error.passing),
-		);
-	}
+/** Asks for something free, since an outage must not use up the rows' attempts. */
+async function vendorIsUp(step: Step): Promise<boolean> {
+	const fault = await step.context.adapter.listModels().then(
+		() => undefined,
+		(error: unknown) => (error instanceof LlmBatchVendorError && error.passing ? error : undefined),
+	);
+	step.job.pacing.vendorDown = fault !== undefined;
+	if (fault) step.rideOut(fault);
+	return !fault;
 }

@@ -4,6 +4,7 @@ import type { BatchRecord } from '../store/tables';
 import { deleteUpload } from './clean-up';
 import { failBatch, positionIn } from './land';
 import { releaseBatch } from './lease';
+import { noteFound, noteNotFound } from './not-found';
 import { failure } from './outcome';
 import type { Step } from './step';
 
@@ -13,8 +14,14 @@ const CLOCK_SKEW = 5 * MINUTE;
 /** After its lease ends no create is in flight, but the vendor may take this long to list it. */
 const LATE_CREATE = 75 * SECOND;
 
-/** `unknown`: a batch that may be ours is still running. `impossible`: there is no way to look. */
-type Lookup = { vendorId: string } | 'absent' | 'unknown' | 'impossible';
+/**
+ * `unknown`: the lookup failed, or a batch that may be ours is still running. `hidden`: the list,
+ * or the results that would tell, are not to be found. `impossible`: there is no way to look.
+ */
+type Lookup = { vendorId: string } | 'absent' | 'unknown' | 'hidden' | 'impossible';
+
+const isNotFound = (error: unknown) =>
+	error instanceof LlmBatchVendorError && error.fault === 'not_found';
 
 /**
  * Finds out what became of a create that gave no clear answer, and gives the batch if it exists.
@@ -37,10 +44,13 @@ export async function settleIntent(step: Step, batch: BatchRecord): Promise<Batc
 		return;
 	}
 
+	if (lookup !== 'hidden') await noteFound(step, batch);
+	const isHopeless =
+		lookup === 'hidden' ? await noteNotFound(step, batch) : lookup === 'impossible';
 	const created = new Date(batch.created_at).toISOString();
 	const doubt = `It is not known whether the vendor created a batch of ${batch.request_count} rows at ${created}`;
 	const check = `Look in the vendor's console for a batch of that size whose IDs start with ${batch.key}.`;
-	if (isOver && lookup === 'impossible') {
+	if (isOver && isHopeless) {
 		if (step.job.stop)
 			return failBatch(step, batch, failure('missing', `${doubt}. ${check}`, null));
 		throw new LlmBatchError(
@@ -56,11 +66,9 @@ export async function settleIntent(step: Step, batch: BatchRecord): Promise<Batc
 /** Gives the batch as it now is; it is `void` if its rows were given up before the id was known. */
 export async function recordCreated(step: Step, batch: BatchRecord, vendorId: string) {
 	const { store } = step.context;
-	const changes = { state: 'open', vendor_id: vendorId } as const;
-	return (
-		(await updateBatch(store, { seq: batch.seq, state: 'intent' }, changes)) ??
-		(await readBatch(store, batch.seq))
-	);
+	const changes = { state: 'open', vendor_id: vendorId, not_found_since: null } as const;
+	const record = () => updateBatch(store, { seq: batch.seq, state: 'intent' }, changes);
+	return (await step.insist(record)) ?? (await readBatch(store, batch.seq));
 }
 
 async function lookUp(step: Step, batch: BatchRecord): Promise<Lookup> {
@@ -73,9 +81,9 @@ async function lookUp(step: Step, batch: BatchRecord): Promise<Lookup> {
 		const vendorId = await adapter.findOrphanedBatch(key, fingerprint, notBefore, upload);
 		return vendorId === null ? 'absent' : { vendorId };
 	} catch (error) {
+		if (isNotFound(error)) return 'hidden';
 		const hasNoList =
-			error instanceof LlmBatchVendorError &&
-			['unsupported', 'not_found', 'invalid'].includes(error.fault);
+			error instanceof LlmBatchVendorError && ['unsupported', 'invalid'].includes(error.fault);
 		if (hasNoList) return 'impossible';
 		step.rideOut(error);
 		return 'unknown';
@@ -97,10 +105,11 @@ async function proveByResults(step: Step, batch: BatchRecord, notBefore: number)
 		if (createdAt > notAfter || claimed.has(batchId) || ruledOut.includes(batchId)) continue;
 		const isOurs = ended ? await holdsKeyOf(step, batch, batchId) : undefined;
 		if (isOurs) return { vendorId: batchId };
-		if (isOurs === undefined) lookup = 'unknown';
-		else {
+		if (isOurs === false) {
 			ruledOut.push(batchId);
 			await updateBatch(store, { seq: batch.seq }, { ruled_out: JSON.stringify(ruledOut) });
+		} else if (lookup !== 'unknown') {
+			lookup = ended ? 'hidden' : 'unknown';
 		}
 	}
 	return lookup;
@@ -110,9 +119,14 @@ async function proveByResults(step: Step, batch: BatchRecord, notBefore: number)
 async function holdsKeyOf(step: Step, batch: BatchRecord, vendorId: string) {
 	const enoughToRuleOut = Math.min(batch.request_count, 100);
 	let foreign = 0;
-	for await (const item of await step.context.adapter.iterResults(vendorId)) {
-		if (positionIn(batch, item) !== null) return true;
-		if (item.customId !== null && ++foreign > enoughToRuleOut) break;
+	try {
+		for await (const item of await step.context.adapter.iterResults(vendorId)) {
+			if (positionIn(batch, item) !== null) return true;
+			if (item.customId !== null && ++foreign > enoughToRuleOut) break;
+		}
+	} catch (error) {
+		// One candidate without results must not keep the others from being read.
+		if (!isNotFound(error)) throw error;
 	}
 	return foreign >= enoughToRuleOut ? false : undefined;
 }

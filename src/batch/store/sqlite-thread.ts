@@ -13,10 +13,11 @@ const path = workerData as string;
 mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
 const database = new DatabaseSync(path);
 // `synchronous = full`: an intent must be on the disk before its create leaves.
+// `secure_delete`: purged text must not linger in pages that stay in use.
 database.exec(`
 	pragma busy_timeout = 60000; pragma page_size = 8192; pragma auto_vacuum = incremental;
 	pragma journal_mode = wal; pragma synchronous = full; pragma cache_size = -32000;
-	pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864`);
+	pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864; pragma secure_delete = fast`);
 
 const statements = new Map<string, StatementSync>();
 
