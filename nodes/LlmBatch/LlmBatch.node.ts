@@ -6,7 +6,7 @@ import type {
 } from 'n8n-workflow';
 
 import { credentials } from './descriptions/connection';
-import { properties } from './descriptions/properties';
+import { properties, subtitle } from './descriptions/properties';
 import { credentialTest } from './methods/credential-test';
 
 // Everything but the description loads on first use, to keep n8n's start quick.
@@ -17,8 +17,7 @@ export class LlmBatch implements INodeType {
 		icon: { light: 'file:llmBatch.svg', dark: 'file:llmBatch.dark.svg' },
 		group: ['transform'],
 		version: 1,
-		subtitle:
-			'={{ $parameter.operation + ": " + ($parameter.model?.value || $parameter.provider) }}',
+		subtitle,
 		description: "Answer many rows at half the price through an LLM provider's batch API",
 		defaults: { name: 'LLM Batch' },
 		inputs: ['main'],

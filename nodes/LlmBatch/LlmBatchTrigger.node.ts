@@ -1,6 +1,6 @@
 import type { INodeType, INodeTypeDescription, ITriggerFunctions } from 'n8n-workflow';
 
-import { credentials, providerField, storeField } from './descriptions/connection';
+import { credentials, credentialsSlot, providerField, storeField } from './descriptions/connection';
 import { channelOption } from './descriptions/job-options';
 import { rowShapeOptions } from './descriptions/row-options';
 import { optionsField, shownFor } from './descriptions/scope';
@@ -13,28 +13,43 @@ export class LlmBatchTrigger implements INodeType {
 		icon: { light: 'file:llmBatch.svg', dark: 'file:llmBatch.dark.svg' },
 		group: ['trigger'],
 		version: 1,
-		subtitle: '={{ $parameter.channel || $parameter.provider }}',
-		description: 'Keeps submitted LLM Batch jobs going, and starts the workflow when one ends',
+		subtitle: '={{ $parameter.channel || "Jobs of this workflow" }}',
+		// The nodes panel lists both nodes as one entry, with this description.
+		description: "Answer many rows at half the price through an LLM provider's batch API",
 		eventTriggerDescription: 'Waiting for a submitted job to end',
+		activationMessage:
+			'Submitted jobs are now kept going, and each starts this workflow when it ends.',
 		defaults: { name: 'LLM Batch Trigger' },
 		inputs: [],
 		outputs: ['main'],
 		credentials,
 		properties: [
 			providerField,
+			credentialsSlot,
 			{
 				...channelOption,
 				description:
 					"The 'Channel' that Submit Batch gives its jobs. Leave it empty to follow this workflow's own jobs.",
 			},
 			{
-				displayName: 'Output',
+				// The nodes panel takes a trigger's entries from the field with this label.
+				displayName: 'Trigger On',
 				name: 'emit',
 				type: 'options',
 				noDataExpression: true,
 				options: [
-					{ name: 'Rows', value: 'rows', description: "The job's rows, answered" },
-					{ name: 'Job', value: 'job', description: 'One job item, to pass to Get Results' },
+					{
+						name: 'Rows Ready',
+						value: 'rows',
+						action: 'On rows ready',
+						description: 'When a job ends, gives its rows, answered',
+					},
+					{
+						name: 'Job Ended',
+						value: 'job',
+						action: 'On job ended',
+						description: 'When a job ends, gives one job item to pass to Get Results',
+					},
 				],
 				default: 'rows',
 			},

@@ -14,6 +14,14 @@ export const providerField: INodeProperties = {
 	default: adapters[0]!.name,
 };
 
+/** Holds no value. It puts the credential pickers below the provider that decides them. */
+export const credentialsSlot: INodeProperties = {
+	displayName: 'Credentials',
+	name: 'credentials',
+	type: 'credentials',
+	default: '',
+};
+
 export const storeField: INodeProperties = {
 	displayName: 'Job Store',
 	name: 'store',
@@ -28,7 +36,7 @@ export const storeField: INodeProperties = {
 		{
 			name: 'Postgres',
 			value: 'postgres',
-			description: 'A schema in your database, needed when n8n runs in queue mode',
+			description: 'Needed when n8n runs in queue mode. Its credential picker appears at the top.',
 		},
 	],
 	default: 'embedded',
@@ -41,6 +49,7 @@ export const credentials: INodeCredentialDescription[] = [
 		const provider = adapters.filter((other) => other !== adapter).map(({ name }) => name);
 		return adapter.connTypes.map((name) => ({
 			name,
+			displayName: `${adapter.displayName} Credential`,
 			required: true,
 			// n8n's own credentials bring their tests.
 			testedBy: name === 'llmBatchCustomApi' ? 'testCustomApi' : undefined,
@@ -49,7 +58,7 @@ export const credentials: INodeCredentialDescription[] = [
 	}),
 	{
 		name: 'postgres',
-		displayName: 'Credential for the job store',
+		displayName: 'Job Store Credential',
 		required: true,
 		displayOptions: { hide: { store: ['embedded'] } },
 	},

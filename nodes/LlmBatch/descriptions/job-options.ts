@@ -56,7 +56,7 @@ export const jobOptions: INodeProperties[] = [
 		typeOptions: { minValue: 0 },
 		default: 60,
 		description:
-			'Then the batch is cancelled, finished rows are kept, and the rest are sent as ordinary calls at the full price. 0 sends every row that way.',
+			'After this long the batch is cancelled, finished rows are kept, and the rest are sent as ordinary calls at the full price. 0 sends every row that way.',
 	},
 	{
 		displayName: 'Max Attempts',
@@ -81,7 +81,7 @@ export const jobOptions: INodeProperties[] = [
 		type: 'boolean',
 		default: true,
 		description:
-			'Whether to send one row ahead as an ordinary call, from 20 new rows, so that a wrong model or schema shows in seconds. Its answer is kept.',
+			'Whether a job of 20 or more new rows sends one ahead as an ordinary call, so that a wrong model or schema shows in seconds. Its answer is kept.',
 	},
 	{
 		displayName: 'Prompt Caching',

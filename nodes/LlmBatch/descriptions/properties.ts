@@ -1,6 +1,6 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 
-import { providerField, storeField } from './connection';
+import { credentialsSlot, providerField, storeField } from './connection';
 import { channelOption, jobOptions, pricingOptions } from './job-options';
 import { requestFields } from './request-fields';
 import { requestOptions } from './request-options';
@@ -23,7 +23,7 @@ const operationField: INodeProperties = {
 		{
 			name: 'Run Batch',
 			value: 'run',
-			action: 'Run rows through batch',
+			action: 'Answer rows in batch',
 			description: 'Submit the rows, wait, and give them back answered',
 		},
 		{
@@ -73,17 +73,17 @@ const jobFields: INodeProperties[] = [
 		type: 'resourceLocator',
 		required: true,
 		default: { mode: 'id', value: '={{ $json.jobId }}' },
-		description: "A job's ID from Submit Batch, or the provider's own ID of a batch",
+		description:
+			"A job's ID from Submit Batch, or the provider's own ID of a batch. Switch to Fixed to pick from this workflow's jobs, and search for a channel's name to see its jobs.",
 		typeOptions: { loadOptionsDependsOn: ['provider', 'store', 'pickerWorkflowId'] },
 		modes: [
 			{
 				displayName: 'From List',
 				name: 'list',
 				type: 'list',
-				placeholder: "Choose one of this workflow's jobs, or type a channel",
 				typeOptions: { searchListMethod: 'searchJobs', searchable: true },
 			},
-			{ displayName: 'ID', name: 'id', type: 'string' },
+			{ displayName: 'ID', name: 'id', type: 'string', placeholder: 'e.g. batch_abc123' },
 		],
 	},
 	{
@@ -104,7 +104,18 @@ const jobStatusOption: INodeProperties = {
 		{ name: 'Ended', value: 'ended' },
 	],
 	default: 'in_progress',
+	description: 'List only the jobs with this status',
 };
+
+const operationNames = Object.fromEntries(
+	(operationField.options as INodePropertyOptions[]).map(({ value, name }) => [
+		String(value),
+		name,
+	]),
+);
+
+/** Such as "Run Batch: gpt-5-mini". */
+export const subtitle = `={{ (${JSON.stringify(operationNames)})[$parameter.operation] + ($parameter.model ? ": " + $parameter.model : "") }}`;
 
 const fieldsOf = (operations: Operation[], fields: INodeProperties[]) =>
 	shownFor('operation', operations, fields);
@@ -114,6 +125,7 @@ const optionsOf = (operations: Operation[], options: INodeProperties[]) =>
 
 export const properties: INodeProperties[] = [
 	providerField,
+	credentialsSlot,
 	operationField,
 	...fieldsOf(WITH_REQUESTS, requestFields),
 	...fieldsOf(['wait', 'getResults', 'cancel'], jobFields),

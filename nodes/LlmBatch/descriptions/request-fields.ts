@@ -107,7 +107,7 @@ export const requestFields: INodeProperties[] = [
 				type: 'list',
 				typeOptions: { searchListMethod: 'searchModels', searchable: true },
 			},
-			{ displayName: 'ID', name: 'id', type: 'string' },
+			{ displayName: 'ID', name: 'id', type: 'string', placeholder: 'e.g. gpt-5-mini' },
 		],
 	},
 	{
@@ -119,7 +119,8 @@ export const requestFields: INodeProperties[] = [
 		default: '',
 		placeholder: 'e.g. Classify this message: {{ $json.text }}',
 		description:
-			'What to ask about each row, or the text to embed. Drag fields in from the input. A row whose fields are all blank is skipped.',
+			'What to ask about each row, or the text to embed. A row whose fields are all blank is skipped.',
+		hint: 'Drag fields in from the input, or switch to Expression to type them',
 	},
 	{
 		displayName: 'System Prompt',
@@ -128,6 +129,7 @@ export const requestFields: INodeProperties[] = [
 		typeOptions: { rows: 2 },
 		default: '',
 		placeholder: 'e.g. You sort the support messages of a bank',
+		description: 'Instructions that go before every prompt',
 		displayOptions: { hide: { outputType: ['embedding'] } },
 	},
 	{

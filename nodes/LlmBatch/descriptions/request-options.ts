@@ -36,6 +36,7 @@ export const requestOptions: INodeProperties[] = [
 			{ name: 'PDF', value: 'pdf' },
 		],
 		default: 'auto',
+		description: "What the 'Attachment URLs' point to",
 	},
 	{
 		displayName: 'Dimensions',

@@ -23,7 +23,8 @@ export const rowShapeOptions: INodeProperties[] = [
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. row_number, email',
-		description: "Field names separated by commas, for when 'Include Input Fields' is Selected",
+		description:
+			"Field names separated by commas. Only these are kept, unless 'Include Input Fields' is All or None.",
 	},
 	{
 		displayName: 'Metadata',
@@ -35,13 +36,14 @@ export const rowShapeOptions: INodeProperties[] = [
 			{ name: 'None', value: 'none' },
 		],
 		default: 'full',
+		description: 'How much each row tells about its answer',
 	},
 	{
 		displayName: 'Metadata Field',
 		name: 'metadataField',
 		type: 'string',
 		default: 'llmBatch',
-		description: 'An input field of this name is replaced',
+		description: 'Where the metadata goes. An input field of this name is replaced.',
 	},
 	{
 		displayName: 'Output Field',
@@ -102,7 +104,7 @@ export const selectionOptions: INodeProperties[] = [
 		name: 'rowsSoFar',
 		type: 'boolean',
 		default: false,
-		description: 'Whether to give the rows that have landed when the job has not ended yet',
+		description: 'Whether to give the rows that are finished when the job has not ended yet',
 	},
 	{
 		displayName: 'Statuses',

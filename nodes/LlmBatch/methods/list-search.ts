@@ -1,6 +1,7 @@
 import type { ILoadOptionsFunctions, INodeListSearchResult } from 'n8n-workflow';
 
 import { listJobs } from '../../../src/batch/job/manage';
+import type { JobSummary } from '../../../src/batch/job/summary';
 import { progressOf } from '../items/job-item';
 import { toNodeError } from '../runtime/errors';
 import { openAdapter, withSession, type Connection } from '../runtime/session';
@@ -9,6 +10,11 @@ const connectionOf = (node: ILoadOptionsFunctions): Connection => ({
 	provider: node.getCurrentNodeParameter('provider') as string,
 	store: node.getCurrentNodeParameter('store') as Connection['store'],
 });
+
+const matches = (text: string, filter: string) => text.toLowerCase().includes(filter.toLowerCase());
+
+const labelOf = (job: JobSummary) =>
+	`${job.submittedAt?.slice(0, 19).replace('T', ' ')} UTC, ${progressOf(job)}`;
 
 export async function searchModels(
 	node: ILoadOptionsFunctions,
@@ -19,9 +25,7 @@ export async function searchModels(
 		const { adapter } = await openAdapter(node, connectionOf(node).provider);
 		const models = await adapter.listModels(kind).finally(() => adapter.close());
 		const results = models
-			.filter(({ id, displayName }) =>
-				`${id} ${displayName}`.toLowerCase().includes(filter.toLowerCase()),
-			)
+			.filter(({ id, displayName }) => matches(`${id} ${displayName}`, filter))
 			.map(({ id, displayName }) => ({ name: displayName, value: id }));
 		return { results };
 	} catch (error) {
@@ -38,14 +42,15 @@ export async function searchJobs(
 	const jobs = await withSession(node, connectionOf(node), async (batch) => {
 		const audience = { workflowId: workflowId ?? '' };
 		const inChannel = filter ? await listJobs(batch, { ...audience, channel: filter }) : [];
-		const own = inChannel.length > 0 ? [] : await listJobs(batch, audience);
-		return [...inChannel, ...own.filter((job) => `${job.jobId} ${job.model}`.includes(filter))];
+		if (inChannel.length > 0) return inChannel;
+		const own = await listJobs(batch, audience);
+		return own.filter((job) => matches(`${job.jobId} ${job.model} ${labelOf(job)}`, filter));
 	}).catch((error: unknown) => {
 		throw toNodeError(node.getNode(), error);
 	});
 	return {
 		results: jobs.map((job) => ({
-			name: `${job.submittedAt?.slice(0, 16).replace('T', ' ')} UTC, ${progressOf(job)}`,
+			name: labelOf(job),
 			value: job.jobId,
 			description: job.model ?? undefined,
 		})),
