@@ -40,11 +40,9 @@ export function runOuterWorkflow(node: IExecuteFunctions, ticket: Ticket) {
 
 export function runInnerWorkflow(node: IExecuteFunctions, ticket: Ticket) {
 	const routes: Routes = { Start: ['Tick'], Tick: ['Tick', 'Done'], Done: [] };
-	// It holds counts and no rows, and n8n can repair a missed hand-over only from a saved execution.
-	return runInline(node, ticket, routes, {
-		saveDataSuccessExecution: 'all',
-		saveDataErrorExecution: 'all',
-	});
+	// n8n can repair a missed hand-over only from a saved execution, so this one holds no items.
+	const withoutItems: Ticket = { ...ticket, delivery: { kind: 'jobs', slots: [] } };
+	return runInline(node, withoutItems, routes, { saveDataSuccessExecution: 'all' });
 }
 
 async function runInline(
@@ -64,6 +62,8 @@ async function runInline(
 			executionOrder: 'v1',
 			executionTimeout: -1,
 			saveExecutionProgress: false,
+			// A failed one holds no rows, and its caller would stay parked for ever if it crashed unsaved.
+			saveDataErrorExecution: 'all',
 			// A failure reaches the workflow itself, whose error workflow then runs once.
 			errorWorkflow: undefined,
 			callerPolicy: 'workflowsFromAList',
