@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 
 import {
+	ExecutionCancelledError,
 	NodeOperationError,
 	type IDataObject,
 	type INodeExecutionData,
@@ -31,8 +32,10 @@ const EDITOR_POLL_SECONDS = 5;
 export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse> {
 	try {
 		const follower = new JobFollower(node);
-		// A wrong credential or store stops the workflow from being published.
-		await follower.session(() => Promise.resolve());
+		// A wrong credential or store fails the publishing. At n8n's start the store may only be late,
+		// and n8n soon gives up on a trigger that fails.
+		const isStartUp = ['init', 'leadershipChange'].includes(node.getActivationMode());
+		if (!isStartUp) await follower.session(() => Promise.resolve());
 		const closeFunction = () => Promise.resolve(follower.stop());
 		if (node.getMode() === 'manual') {
 			return { closeFunction, manualTriggerFunction: () => follower.showSample() };
@@ -42,6 +45,11 @@ export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse>
 	} catch (error) {
 		throw toNodeError(node.getNode(), error);
 	}
+}
+
+/** An execution that was stopped, or timed out, has had its job. Announcing it again would undo that. */
+function ignoreStop(error: unknown): undefined {
+	if (!(error instanceof ExecutionCancelledError) || error.reason === 'shutdown') throw error;
 }
 
 class JobFollower {
@@ -121,7 +129,7 @@ class JobFollower {
 		this.stopped.signal.throwIfAborted();
 		const done = this.node.helpers.createDeferredPromise<IRun>();
 		this.node.emit([items], undefined, done);
-		const run = (await done.promise) as IRun | undefined;
+		const run = await done.promise.catch(ignoreStop);
 		if (this.rowOptions && run?.status === 'success') await recordDelivery(batch, job.jobId);
 	}
 
