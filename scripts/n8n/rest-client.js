@@ -13,7 +13,8 @@ async function setUpClient(url) {
 	async function request(method, path, body) {
 		const response = await fetch(`${url}/rest${path}`, {
 			method,
-			headers: { cookie, 'content-type': 'application/json' },
+			// A busy n8n closes an idle connection just as it is used again.
+			headers: { cookie, connection: 'close', 'content-type': 'application/json' },
 			body: JSON.stringify(body),
 		});
 		const text = await response.text();
@@ -69,7 +70,7 @@ async function setUpClient(url) {
 			waitFor(`the webhook ${path} to be registered`, async () => {
 				const response = await fetch(`${url}/webhook/${path}`, {
 					method: 'POST',
-					headers: { 'content-type': 'application/json' },
+					headers: { connection: 'close', 'content-type': 'application/json' },
 					body: JSON.stringify(body),
 				});
 				return response.status !== 404 && response;

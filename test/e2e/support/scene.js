@@ -1,0 +1,172 @@
+const { randomUUID } = require('node:crypto');
+const { mkdir, writeFile } = require('node:fs/promises');
+const { join } = require('node:path');
+const { name: packageName } = require('../../../package.json');
+const { chain, waitFor } = require('../../../scripts/n8n');
+const { createFakeVendor } = require('../../fake-vendor');
+const { editorRows, lookBack, webhookRows } = require('./nodes');
+const { startSink } = require('./sink');
+
+/** A first check that is over a minute away parks the execution at once. */
+const PARK = { pollSeconds: 61 };
+
+const ENDED = ['success', 'error', 'crashed', 'canceled'];
+
+/** n8n's own credential type for each provider. Mistral's and Groq's have no URL field. */
+const PROVIDERS = {
+	openai: ['gpt-5-mini', 'openAiApi', 'url'],
+	anthropic: ['claude-haiku-4-5', 'anthropicApi', 'url'],
+	gemini: ['gemini-2.5-flash', 'googlePalmApi', 'host'],
+	azure: ['gpt-5-mini', 'azureOpenAiApi', 'endpoint'],
+	mistral: ['mistral-small-latest', 'mistralCloudApi'],
+	groq: ['openai/gpt-oss-20b', 'groqApi'],
+};
+
+const until = (what, check) => waitFor(what, check, { timeoutMs: 300_000, intervalMs: 1000 });
+
+/** Builds our nodes, all on one new credential, and on a Postgres store if `database` is given. */
+async function connectNodes(n8n, vendor, provider, database) {
+	const [defaultModel, type, urlField] = PROVIDERS[provider];
+	const fields = {
+		apiKey: vendor.apiKey,
+		...(urlField && { [urlField]: vendor.baseUrl(provider) }),
+	};
+	const credentials = {
+		...(await n8n.createCredential(type, fields)),
+		...(database && (await n8n.createCredential('postgres', database))),
+	};
+	const node = (name, nodeType, parameters) => ({
+		name,
+		type: `${packageName}.${nodeType}`,
+		credentials,
+		parameters: { provider, store: database ? 'postgres' : 'embedded', ...parameters },
+	});
+	const operation =
+		(name, operation) =>
+		(options = {}, parameters = {}) =>
+			node(name, 'llmBatch', { operation, options, ...parameters });
+	const withRequests =
+		(build) =>
+		(options, { model = defaultModel, ...parameters } = {}) =>
+			build(options, {
+				model: { __rl: true, mode: 'id', value: model },
+				prompt: '={{ $json.text }}',
+				...parameters,
+			});
+	return {
+		run: withRequests(operation('Run', 'run')),
+		submit: withRequests(operation('Submit', 'submit')),
+		estimate: withRequests(operation('Estimate', 'estimate')),
+		wait: operation('Wait', 'wait'),
+		getResults: operation('Get Results', 'getResults'),
+		cancel: operation('Cancel', 'cancel'),
+		list: operation('List', 'list'),
+		trigger: (parameters) =>
+			node('Trigger', 'llmBatchTrigger', { options: { pollSeconds: 2 }, ...parameters }),
+	};
+}
+
+/** A saved workflow, and the ways to start and watch it. */
+async function createFlow(n8n, definition, settings) {
+	const workflow = await n8n.createWorkflow({ ...definition, settings });
+	const all = () => n8n.listExecutions({ workflowId: workflow.id });
+	const flow = {
+		id: workflow.id,
+		/** n8n starts the triggers after it has answered. Rejects with the error of one that fails. */
+		async publish() {
+			await n8n.activateWorkflow(workflow);
+			const { triggers } = await until('the workflow to be published', async () => {
+				const state = await n8n.request('GET', `/workflows/${workflow.id}/publication-status`);
+				return state.status !== 'in_progress' && state;
+			});
+			const failed = triggers.find(({ status }) => status === 'failed');
+			if (failed) throw new Error(failed.errorMessage);
+			return flow;
+		},
+		/** Its executions, newest first, with those of its parked waits. */
+		all,
+		own: async () => (await all()).filter(({ mode }) => mode !== 'integrated'),
+		/** Resolves to the execution's id. */
+		start: () => n8n.runWorkflow(workflow),
+		/** Posts rows to its webhook, and resolves to the execution's id. */
+		async post(rows) {
+			const known = new Set((await flow.own()).map(({ id }) => id));
+			await n8n.callWebhook(workflow.nodes[0].parameters.path, { rows });
+			const find = async () => (await flow.own()).find(({ id }) => !known.has(id));
+			return (await until('the execution to start', find)).id;
+		},
+		/** Waits until `depth` executions are parked, two of them ours, and none is running. */
+		parked: (depth = 3) =>
+			until('the execution to park', async () => {
+				const executions = await all();
+				const live = executions.filter(({ status }) => !ENDED.includes(status));
+				if (executions.length > 0 && live.length === 0) {
+					const { status, error } = await n8n.getExecution(executions.at(-1).id);
+					throw new Error(`It ended as ${status} instead of parking: ${error?.message}`);
+				}
+				return live.length === depth && live.every(({ status }) => status === 'waiting') && live;
+			}),
+		/** Waits until nothing of it is parked or running. */
+		idle: () =>
+			until('every execution to end', async () =>
+				(await all()).every(({ status }) => ENDED.includes(status)),
+			),
+		async ended(id) {
+			await until(`execution ${id} to end`, async () =>
+				(await all()).some((each) => each.id === id && ENDED.includes(each.status)),
+			);
+			return await n8n.getExecution(id);
+		},
+		run: async () => await flow.ended(await flow.start()),
+		call: async (rows) => await flow.ended(await flow.post(rows)),
+	};
+	return flow;
+}
+
+/** Vendors that share a store must not hand out the same batch ids, as real ones never do. */
+let lastSeed = 1;
+
+/** What one scenario works with: the shared n8n, and a fake vendor of its own. */
+async function openScene({ n8n, cleanUps, ...shared }) {
+	const vendor = await createFakeVendor({ seed: ++lastSeed }).listen();
+	cleanUps.push(() => vendor.close());
+	const flow = (nodes, settings) =>
+		createFlow(n8n, Array.isArray(nodes) ? chain(...nodes) : nodes, settings);
+	return {
+		...shared,
+		n8n,
+		vendor,
+		cleanUps,
+		flow,
+		/** Rows → `nodes` → After, to be run from the editor. */
+		editorFlow: (rows, nodes, settings) =>
+			flow([...editorRows(rows), ...nodes, lookBack()], settings),
+		/** The same behind a webhook, published. */
+		webhookFlow: async (nodes, settings) =>
+			await (await flow([...webhookRows(), ...nodes, lookBack()], settings)).publish(),
+		nodesFor: (provider = 'openai', { database, vendor: other = vendor } = {}) =>
+			connectNodes(n8n, other, provider, database),
+		async openSink() {
+			const sink = await startSink();
+			cleanUps.push(sink.close);
+			return sink;
+		},
+		/** Writes `{ name: content }` where n8n may read, and resolves to a pattern for them all. */
+		async writeFiles(files) {
+			const folder = join(n8n.userFolder, '.n8n-files', randomUUID());
+			await mkdir(folder, { recursive: true });
+			for (const [name, content] of Object.entries(files)) {
+				await writeFile(join(folder, name), content);
+			}
+			return join(folder, '*');
+		},
+		/** Waits until the vendor is asked about a batch once more than it has been by now. */
+		nextCheck() {
+			const checks = () => vendor.calls.filter(({ kind }) => kind === 'get').length;
+			const before = checks();
+			return until('the next check', () => checks() > before);
+		},
+	};
+}
+
+module.exports = { openScene, PARK, PROVIDERS, until };
