@@ -2,6 +2,7 @@ import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { stopJob, updateRunningJob } from '../store/jobs';
 import { Budget, overBudget } from './budget';
+import { tidy } from './clean-up';
 import type { BatchContext } from './context';
 import { followBatch, isWantedElsewhere } from './follow-batch';
 import { deadlineOf, type JobStop } from './job';
@@ -51,12 +52,13 @@ export async function advance(
 	const step = new Step(context, view.job, askToSpend);
 	const { job } = step;
 
-	if (job.state === 'in_progress' && (urgent || step.now >= (job.pacing.notBefore ?? 0))) {
+	if (job.state === 'ended') {
+		// A cancelled job may have left a batch running for another, which never landed all of it.
+		await tidy(context, `check job ${jobId}`, async () => (view = await follow(step, view)));
+	} else if (urgent || step.now >= (job.pacing.notBefore ?? 0)) {
 		job.pacing.notice = undefined;
 		try {
-			const unsettled = view.batches.filter(isUnsettled);
-			await TaskPool.each(unsettled, BATCHES_AT_ONCE, (batch) => followBatch(step, batch));
-			if (unsettled.length > 0) view = await viewJob(context, jobId);
+			view = await follow(step, view);
 			if (maySpend && view.counts.unsent > 0 && !step.fault) {
 				await send(step, view);
 				view = await viewJob(context, jobId);
@@ -80,6 +82,12 @@ export async function advance(
 		deadline: deadlineOf(job),
 		fault: step.fault,
 	};
+}
+
+async function follow(step: Step, view: JobView): Promise<JobView> {
+	const unsettled = view.batches.filter(isUnsettled);
+	await TaskPool.each(unsettled, BATCHES_AT_ONCE, (batch) => followBatch(step, batch));
+	return unsettled.length > 0 ? viewJob(step.context, view.job.id) : view;
 }
 
 async function send(step: Step, view: JobView): Promise<void> {
