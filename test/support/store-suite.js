@@ -1,0 +1,100 @@
+// What every store must do. `createPlace()` gives a function that opens one new, empty database.
+const { LlmBatchStoreError, advance, createJob } = require('../../src/batch');
+const { readChunk, writeChunks } = require('../../src/batch/store/chunks');
+const { STORE_FORMAT } = require('../../src/batch/store/migrations');
+const requests = require('../../src/batch/store/requests');
+const { createWorld, numbered } = require('./job-world');
+
+/** Gives `open`, which opens another store on the current test's database. */
+function describeStore(createPlace) {
+	let place, opened;
+	async function open() {
+		const store = await place();
+		opened.add(store);
+		return store;
+	}
+	const close = (store) => opened.delete(store) && store.close();
+
+	beforeEach(async () => {
+		place = await createPlace();
+		opened = new Set();
+	});
+	afterEach(() => Promise.all([...opened].map(close)));
+
+	test('a job goes on after the store is closed and opened again', async () => {
+		const world = await createWorld({ store: await open() });
+		const jobId = await world.submit(numbered(5));
+		await close(world.context.store);
+		world.context = await world.connect({ store: await open() });
+		world.expectAnsweredOnce(await world.finish(jobId), numbered(5));
+	});
+
+	test('a store in a newer format is refused', async () => {
+		const { db } = await open();
+		await db
+			.updateTable('store_format')
+			.set({ version: STORE_FORMAT + 1 })
+			.execute();
+		await expect(open()).rejects.toMatchObject({ remedy: expect.stringMatching(/Update/) });
+	});
+
+	test('a change that fails leaves nothing, and the store goes on working', async () => {
+		const store = await open();
+		const write = (sql) => writeChunks(sql, 1, 0, [['rows', 'text']]);
+		const twice = store.change('scope', (tx) => write(tx).then(() => write(tx)));
+		await expect(twice).rejects.toThrow(LlmBatchStoreError);
+		expect([await readChunk(store, 1, 'rows', 0), await store.version('scope')]).toEqual([
+			undefined,
+			0,
+		]);
+		await store.change('scope', write);
+		expect(await readChunk(store, 1, 'rows', 7)).toEqual({ position: 0, body: 'text' });
+	});
+
+	test('ids beyond 32 bits and keys with quotes come back as they went in', async () => {
+		const store = await open();
+		await requests.insertRequests(store, 2 ** 45, ['a', null, `'"\\`]);
+		expect(await requests.findEarlierRequests(store, [null, 'absent', `'"\\`])).toMatchObject([
+			{ position: 2, id: 2 ** 45 + 2 },
+		]);
+	});
+
+	test('stores opened at once migrate once, and their changes to a scope run one at a time', async () => {
+		const stores = await Promise.all([open(), open(), open()]);
+		await requests.insertRequests(stores[0], 1, ['counter']);
+		const increment = async ({ db }) => {
+			const { attempts } = await db.selectFrom('requests').select('attempts').executeTakeFirst();
+			await db
+				.updateTable('requests')
+				.set({ attempts: attempts + 1 })
+				.execute();
+			return attempts;
+		};
+		const changes = stores.flatMap((store) =>
+			numbered(8).map(() => store.change('scope', increment)),
+		);
+		expect(new Set(await Promise.all(changes)).size).toBe(24);
+		expect(await stores[0].db.selectFrom('store_format').selectAll().execute()).toHaveLength(1);
+	});
+
+	test('executions that race over overlapping rows from two stores buy each row once', async () => {
+		const world = await createWorld({ store: await open(), adapterLimits: { maxRequests: 7 } });
+		const contexts = [world.context, await world.connect({ store: await open() })];
+		const inputs = [0, 5, 10, 15].map((from) => numbered(20, from));
+		const race = async (prompts, index) => {
+			const context = contexts[index % 2];
+			const jobId = await createJob(context, world.input(prompts));
+			for (let round = 0; round < 2; round++) {
+				await Promise.all(contexts.map((one) => advance(one, jobId, { maySpend: true })));
+			}
+			return jobId;
+		};
+		for (const [index, jobId] of (await Promise.all(inputs.map(race))).entries()) {
+			world.expectAnsweredOnce(await world.finish(jobId), inputs[index]);
+		}
+	});
+
+	return { open, close };
+}
+
+module.exports = { describeStore };

@@ -1,0 +1,115 @@
+// CRASH_SCHEDULES sets the number of random schedules, and CRASH_SEED their seed.
+const fc = require('fast-check');
+const { TARGETS } = require('../../support/job-world');
+const { DAMAGE, ROW_FATES, playSchedule } = require('./play-schedule');
+
+const numRuns = Number(process.env.CRASH_SCHEDULES ?? 30);
+const seed = Number(process.env.CRASH_SEED ?? 1);
+
+const oneOf = fc.constantFrom;
+const maybe = (arbitrary) => fc.oneof(fc.constant(undefined), arbitrary);
+const upTo = (max, min = 0) => fc.noBias(fc.integer({ min, max }));
+const some = (arbitrary, maxLength, minLength = 0) => fc.array(arbitrary, { minLength, maxLength });
+
+const FAULTS = [
+	...[{ status: 500 }, { drop: true }].flatMap((failure) => [
+		{ on: 'create', accepted: true, ...failure },
+		{ on: 'cancel', accepted: true, ...failure },
+		...['create', 'upload', 'get', 'list', 'download', 'cancel', 'deleteFile', 'ordinary'].map(
+			(on) => ({ on, ...failure }),
+		),
+	]),
+	{ on: 'create', accepted: true, truncate: 0.5 },
+	{ on: 'create', unreachable: true },
+	{ on: 'ordinary', accepted: true, drop: true },
+	{ on: 'download', truncate: 0.6 },
+	...['get', 'download', 'list'].map((on) => ({ on, status: 404 })),
+	...['create', 'get', 'ordinary'].map((on) => ({ on, status: 429, retryAfter: 70 })),
+];
+
+const fault = fc
+	.tuple(fc.noBias(oneOf(...FAULTS)), oneOf(1, 2, 6), upTo(2))
+	// Each failed ordinary call is an attempt, and a row has three.
+	.map(([kind, times, skip]) => ({ ...kind, times: kind.on === 'ordinary' ? 1 : times, skip }));
+
+const execution = fc.record({
+	rows: fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 1 }),
+	startAt: oneOf(0, 0, 20, 150),
+	sameRun: fc.boolean(),
+	deadlineMinutes: maybe(oneOf(undefined, 0, 1, 3)),
+	cancelAfter: maybe(oneOf(undefined, undefined, 0, 50)),
+	lives: some(
+		fc.record({ crashAt: upTo(60), storeFaultAt: maybe(upTo(50)), downFor: oneOf(0, 30, 600) }),
+		3,
+	),
+});
+
+const anySchedule = fc.record({
+	provider: fc.noBias(oneOf(...Object.keys(TARGETS))),
+	seed: upTo(1_000_000, 1),
+	maxRequests: oneOf(undefined, 2, 3),
+	executions: some(execution, 3, 1),
+	settings: fc.record({
+		durationMs: oneOf(0, 100_000, 400_000),
+		validateMs: oneOf(0, 30_000),
+		cancelMs: oneOf(0, 120_000),
+		cancelRows: upTo(2),
+		clockSkewMs: oneOf(0, -240_000, 240_000),
+		queueLimitTokens: oneOf(Infinity, Infinity, 40),
+		queueLimitRequests: oneOf(Infinity, Infinity, 3),
+	}),
+	fates: some(maybe(oneOf(...Object.keys(ROW_FATES))), 6),
+	faults: some(fault, 4).filter((all) => all.filter(({ on }) => on === 'ordinary').length < 2),
+	damage: maybe(oneOf(...Object.keys(DAMAGE))),
+	events: some(
+		fc.record({
+			at: oneOf(0, 10, 60, 200),
+			kind: oneOf('lookAlike', 'expired', 'failed', 'outage'),
+			size: upTo(3, 1),
+		}),
+		2,
+	),
+});
+
+/** Leaves out the two cases in which the vendor gives no evidence at all of what it billed. */
+const schedule = anySchedule.map((one) => {
+	// An unlabelled batch is recognised only by its lines. Without any, a person is asked.
+	if (one.provider === 'anthropic') {
+		const fates = one.fates.map((fate) => (/lost|omitted/.test(fate) ? undefined : fate));
+		return { ...one, fates };
+	}
+	// This gateway has no counts, so a paid row without a line, in a batch that ends early, looks unrun.
+	if (one.provider === 'custom') {
+		const fates = one.fates.map((fate) => (fate === 'lost' ? undefined : fate));
+		return { ...one, fates, events: one.events.filter(({ kind }) => kind !== 'failed') };
+	}
+	return one;
+});
+
+const checkSchedules = (changes, parameters) =>
+	fc.assert(
+		fc.asyncProperty(schedule, async (one) => void (await playSchedule({ ...one, ...changes }))),
+		{ seed, includeErrorInReport: true, endOnFailure: true, ...parameters },
+	);
+
+test(
+	`in ${numRuns} schedules every job ends, no row is billed twice and no paid answer is lost`,
+	() => checkSchedules({}, { numRuns }),
+	30_000 + numRuns * 1000,
+);
+
+test('the schedules catch an engine whose intent does not hold its rows', async () => {
+	// The claim still reports success, but leaves the rows free until the batch's id is recorded.
+	const intentIsLost = `create temp trigger if not exists lose_intent after update of batch on requests
+		when (select state || mode from batches where seq = new.batch) = 'intentbatch'
+		begin update requests set batch = null where id = new.id; end`;
+	const idClaimsRows = `create temp trigger if not exists claim_late after update of vendor_id on batches
+		begin update requests set batch = new.seq where batch is null and exists (
+			select 1 from json_each(new.members) as run
+			where requests.id - (run.value ->> 0) between 0 and (run.value ->> 1) - 1); end`;
+	const sabotage = [intentIsLost, idClaimsRows];
+	await playSchedule({ provider: 'openai', executions: [{ rows: [0, 1] }], sabotage });
+	await expect(checkSchedules({ sabotage }, { numRuns: 200, seed: 1 })).rejects.toMatchObject({
+		cause: { message: expect.stringMatching(/was billed \d times|is lost/) },
+	});
+});

@@ -1,0 +1,251 @@
+// Plays one schedule of executions, crashes and faults, and checks the promises against the bill.
+const assert = require('node:assert/strict');
+const batch = require('../../../src/batch');
+const { answerFor, createFakeVendor } = require('../../fake-vendor');
+const { TARGETS, connectTo, numbered, readAll } = require('../../support/job-world');
+const { MemoryDatabase } = require('../../support/memory-database');
+const { Process, Simulation } = require('./simulation');
+
+const { HOUR, SECOND } = batch;
+
+const ROW_FATES = {
+	failsOnce: ({ attempt }) => attempt === 1 && { error: { status: 500 } },
+	statusZeroOnce: ({ attempt }) => attempt === 1 && { statusZero: true },
+	omittedOnce: ({ attempt }) => attempt === 1 && { omit: true },
+	alwaysFails: () => ({ error: { status: 500 } }),
+	refused: () => ({ error: { status: 400 } }),
+	cutOff: ({ prompt }) => ({ cutOff: answerFor(prompt) }),
+	lost: () => ({ lost: true }),
+};
+const RECOVERING_FATES = [undefined, 'failsOnce', 'statusZeroOnce', 'omittedOnce'];
+
+/** A download that is wrong though it looks whole. The engine promises to get past one of these. */
+const DAMAGE = {
+	endsEarly: { truncateAtLine: 1 },
+	brokenLine: { mangle: ([first, ...rest]) => [first.slice(0, 20), ...rest] },
+	repeatedLine: { mangle: (lines) => [...lines, lines[0]] },
+	lostLine: { mangle: (lines) => lines.slice(1) },
+};
+
+const sharedDatabase = new MemoryDatabase();
+
+class Play {
+	cancelled = new Set();
+	executionStates = {};
+	/** For each prompt, its ordinary calls whose answer was not yet stored at a crash. */
+	callsInFlight = new Map();
+	/** The vendor ended a batch early. */
+	wasCutShort = false;
+	processes = [];
+
+	constructor(schedule) {
+		const { seed = 1, settings, fates = [], faults = [], damage } = schedule;
+		this.schedule = schedule;
+		this.simulation = new Simulation(
+			seed,
+			schedule.sabotage ? new MemoryDatabase() : sharedDatabase.clear(),
+		);
+		this.prompts = numbered(8);
+		this.fateOf = (prompt) => fates[this.prompts.indexOf(prompt)];
+		this.vendor = createFakeVendor({
+			seed,
+			now: () => this.simulation.time,
+			answer: (request) => ROW_FATES[this.fateOf(request.prompt)]?.(request),
+			...settings,
+		});
+		if (damage) this.vendor.fault({ on: 'download', ...DAMAGE[damage] });
+		for (const fault of faults) this.vendor.fault(fault);
+	}
+
+	/** Runs `work` in a new process. False if the process crashed or the store failed it. */
+	async inProcess(faults, work) {
+		const { simulation, vendor } = this;
+		const { provider, maxRequests } = this.schedule;
+		const called = new Set();
+		const fetch = (url, init) => {
+			const prompt = typeof init?.body === 'string' && /Row \d\./.exec(init.body)?.[0];
+			if (prompt && !/batch/i.test(url)) called.add(prompt);
+			return vendor.fetch(url, init);
+		};
+		const onCrash = () => called.forEach((prompt) => this.#excuseIfUnstored(prompt));
+		const process = new Process(simulation, { ...faults, fetch, onCrash });
+		this.processes.push(process);
+		const context = await connectTo(vendor, provider, {
+			store: await simulation.database.open(process.query),
+			clock: process.clock,
+			fetch: process.fetch,
+			limits: { maxRequests },
+		});
+		context.executionState = async (id) => this.executionStates[id];
+		process.armed = true;
+		try {
+			await work(context);
+			return !process.crashed;
+		} catch (error) {
+			if (process.crashed || /disk I\/O error/.test(error.message)) return false;
+			throw error;
+		} finally {
+			await context.adapter.close();
+		}
+	}
+
+	#excuseIfUnstored(prompt) {
+		const stored = 'select 1 from answers where instr(body, ?)';
+		if (this.simulation.database.run(stored, [answerFor(prompt).slice(0, 15)]).changes) return;
+		this.callsInFlight.set(prompt, (this.callsInFlight.get(prompt) ?? 0) + 1);
+	}
+
+	async waitFor(context, jobId) {
+		const giveUpAt = this.simulation.time + 6 * HOUR;
+		const wait = { maySpend: true, pollSeconds: 45, giveUpAt };
+		const state = await batch.waitForJobs(context, [jobId], wait);
+		assert.ok(batch.hasEnded(state), `A job did not end: ${JSON.stringify(state)}`);
+	}
+
+	/** After each crash it is run again: as the same run, or as a new execution over the same rows. */
+	async execute(execution, number) {
+		const { rows, startAt = 0, lives = [], sameRun, cancelAfter, deadlineMinutes } = execution;
+		const { simulation } = this;
+		const { provider } = this.schedule;
+		const options = {
+			model: TARGETS[provider].model,
+			deadlineMinutes: provider === 'gemini' && deadlineMinutes ? 0 : deadlineMinutes,
+		};
+		let cancelling;
+		await simulation.sleep(startAt * SECOND);
+		for (const [life, faults] of [...lives, {}].entries()) {
+			const executionId = sameRun ? `${number}` : `${number}.${life}`;
+			this.executionStates[executionId] = 'running';
+			const survived = await this.inProcess(faults, async (context) => {
+				const jobId = await batch.createJob(context, {
+					rows: rows.map((row) => ({ request: this.prompts[row], data: this.prompts[row] })),
+					options,
+					origin: { workflowId: 'w', nodeId: 'n', executionId, runKey: executionId },
+				});
+				if (cancelAfter !== undefined) cancelling ??= this.cancel(jobId, cancelAfter);
+				cancelling?.catch(() => {});
+				await this.waitFor(context, jobId);
+			});
+			if (survived) break;
+			this.executionStates[executionId] = 'failed';
+			await simulation.sleep((faults.downFor ?? 0) * SECOND);
+		}
+		await cancelling;
+	}
+
+	async cancel(jobId, seconds) {
+		await this.simulation.sleep(seconds * SECOND);
+		this.cancelled.add(jobId);
+		await this.inProcess({}, (context) =>
+			batch.cancelJob(context, jobId).catch((error) => assert.ok(error.passing, error)),
+		);
+	}
+
+	async happen({ at, kind, size }) {
+		const { simulation, vendor } = this;
+		await simulation.sleep(at * SECOND);
+		const running = vendor.batches.find((candidate) => candidate.running && !candidate.foreign);
+		if (kind === 'lookAlike') {
+			const customIds = Array.from({ length: size }, (_, i) => `0123456789abcdef-${i}`);
+			vendor.addForeignBatch({ vendor: TARGETS[this.schedule.provider].api, customIds });
+		} else if (kind === 'outage') {
+			vendor.outage = [true, 'unreachable'][size % 2];
+			await simulation.sleep(size * 100 * SECOND);
+			vendor.outage = false;
+		} else if (running) {
+			this.wasCutShort = true;
+			vendor.finish(running.id, { status: kind, done: size - 1 });
+		}
+	}
+
+	async play() {
+		const { executions, events = [], sabotage = [] } = this.schedule;
+		await this.simulation.database.open();
+		for (const statement of sabotage) this.simulation.database.run(statement);
+		const jobs = [];
+		const collect = async (context) => {
+			// Jobs whose execution died are picked up too: they must end, and buy nothing again.
+			const stored = this.simulation.database.run("select id from jobs where state != 'planning'");
+			for (const { id } of stored.rows) await this.waitFor(context, id);
+			this.vendor.clearFaults();
+			for (const { id } of stored.rows) await this.waitFor(context, id);
+			for (const { id } of stored.rows) {
+				const { job } = await batch.advance(context, id, { maySpend: false });
+				jobs.push({ job, rows: await readAll(context, id) });
+			}
+		};
+		await this.simulation.run([
+			...executions.map((execution, number) => this.execute(execution, number)),
+			...events.map((event) => this.happen(event)),
+		]);
+		await this.simulation.run([this.inProcess({}, collect)]);
+		this.checkBill(jobs);
+		for (const job of jobs) this.checkJob(job);
+	}
+
+	checkJob({ job, rows }) {
+		const inputs = this.schedule.executions.map((one) =>
+			one.rows.map((i) => this.prompts[i]).join(),
+		);
+		assert.ok(inputs.includes(rows.map(({ data }) => data).join()), 'The rows are not the input');
+		assert.equal(job.requestCount, rows.length);
+		for (const [status, count] of Object.entries(job.counts)) {
+			assert.equal(rows.filter((row) => row.metadata.status === status).length, count, status);
+		}
+		for (const { data: prompt, output, metadata } of rows) {
+			assert.equal(output, metadata.status === 'success' ? answerFor(prompt) : null);
+			const mayFail =
+				this.cancelled.has(job.jobId) ||
+				this.wasCutShort ||
+				!RECOVERING_FATES.includes(this.fateOf(prompt)) ||
+				(metadata.status === 'missing' && this.mayBeUnreported(metadata));
+			assert.ok(mayFail || output !== null, `${prompt} has no answer: ${JSON.stringify(metadata)}`);
+		}
+	}
+
+	/** Where a vendor withholds a paid answer, the engine cannot tell which absent row that is. */
+	mayBeUnreported({ batchId }) {
+		const { faults = [] } = this.schedule;
+		if (batchId === null) return faults.some(({ on, drop }) => on === 'ordinary' && drop);
+		const source = this.vendor.batches.find(({ id }) => id === batchId);
+		const fates = source.requests.map(({ prompt }) => this.fateOf(prompt));
+		return (
+			source.status === 'failed' ||
+			(source.vendor === 'gemini' && source.status !== 'completed') ||
+			fates.includes('lost') ||
+			// This gateway gives no counts, which alone could show that an absent row was free.
+			(source.vendor === 'litellm' && fates.includes('omittedOnce'))
+		);
+	}
+
+	checkBill(jobs) {
+		const { vendor } = this;
+		const rows = jobs.flatMap((job) => job.rows);
+		for (const [prompt, times] of vendor.billed) {
+			const ordinary = vendor.billedOrdinary.get(prompt) ?? 0;
+			const excused = Math.min(ordinary, this.callsInFlight.get(prompt) ?? 0);
+			assert.ok(times - excused <= 1, `${prompt} was billed ${times} times`);
+			const isKept = rows.some(
+				({ output, metadata }) => (output ?? metadata.rawOutput) === answerFor(prompt),
+			);
+			const isWithheld = rows.some(
+				({ data, metadata }) =>
+					data === prompt && metadata.status === 'missing' && this.mayBeUnreported(metadata),
+			);
+			assert.ok(isKept || isWithheld || times === excused, `The answer to ${prompt} is lost`);
+		}
+		for (const { foreign, status } of vendor.batches) {
+			assert.ok(!foreign || !status.startsWith('cancel'), "Someone else's batch was cancelled");
+			assert.ok(foreign || status !== 'in_progress', 'A batch was left running');
+		}
+	}
+}
+
+/** Rejects if a promise is broken. Gives the processes, in the order in which they started. */
+async function playSchedule(schedule) {
+	const play = new Play(schedule);
+	await play.play();
+	return play.processes;
+}
+
+module.exports = { DAMAGE, ROW_FATES, playSchedule };

@@ -1,0 +1,4 @@
+const { createWorld } = require('../../support/job-world');
+const { describeStoredJobs } = require('../../support/stored-job-scenarios');
+
+describeStoredJobs(createWorld);
