@@ -84,7 +84,15 @@ function describeReuse(createWorld) {
 		test('one run key gives one job, also at the same moment, unless the rows differ', async () => {
 			const world = await createWorld();
 			const plan = (rows) => world.plan(rows, { reuse: 'never' }, { runKey: 'run' });
-			const ids = [...(await Promise.all([plan(prompts), plan(prompts)])), await plan(prompts)];
+			const ids = [];
+			const { store } = world.context;
+			const { change } = store;
+			// The twin is planned after the first has looked for one, and before it commits.
+			jest.spyOn(store, 'change').mockImplementationOnce(async (...work) => {
+				ids.push(await plan(prompts));
+				return change.apply(store, work);
+			});
+			ids.push(await plan(prompts), await plan(prompts));
 			expect(new Set(ids).size).toBe(1);
 			expect(await plan(numbered(3))).not.toBe(ids[0]);
 		});

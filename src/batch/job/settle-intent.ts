@@ -97,6 +97,7 @@ async function proveByResults(step: Step, batch: BatchRecord, notBefore: number)
 	const listed = await adapter.listOrphanCandidates(batch.request_count, notBefore);
 	const claimed = await claimedVendorIds(
 		store,
+		batch.credential_key,
 		listed.map(({ batchId }) => batchId),
 	);
 	const ruledOut = JSON.parse(batch.ruled_out) as string[];

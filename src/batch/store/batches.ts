@@ -78,12 +78,17 @@ export function readJobBatches(store: Sql, job: number, others: readonly number[
 		.execute();
 }
 
-/** Those of the vendor's batch ids that belong to a batch of ours. */
-export async function claimedVendorIds(store: Sql, vendorIds: string[]): Promise<Set<string>> {
+/** Those of the vendor's batch ids that belong to a batch of ours. Two endpoints may use one id. */
+export async function claimedVendorIds(
+	store: Sql,
+	credentialKey: string,
+	vendorIds: string[],
+): Promise<Set<string>> {
 	const claimed = await store.db
 		.selectFrom(store.strings(vendorIds))
 		.innerJoin('batches', 'batches.vendor_id', 'list.value')
 		.select('list.value')
+		.where('batches.credential_key', '=', credentialKey)
 		.execute();
 	return new Set(claimed.map(({ value }) => value));
 }

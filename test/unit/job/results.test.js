@@ -355,6 +355,15 @@ describe('a create with no clear answer', () => {
 		world.expectAnsweredOnce(await world.finish(jobId), prompts);
 	});
 
+	test('is found though another endpoint once gave a batch the same id', async () => {
+		const earlier = await createWorld({ provider: 'anthropic' });
+		await earlier.run(prompts);
+		const world = await lostCreate('anthropic', true);
+		world.context = await world.connect({ store: earlier.context.store, account: 'other' });
+		world.expectAnsweredOnce(await world.run(prompts), prompts);
+		expect(world.vendor.batches[0].id).toBe(earlier.vendor.batches[0].id);
+	});
+
 	test('never has an unproven batch cancelled', async () => {
 		const world = await lostCreate('anthropic', false, { hold: true });
 		world.vendor.addForeignBatch({ vendor: 'anthropic', requestCount: 10 });
