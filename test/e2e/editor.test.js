@@ -1,0 +1,246 @@
+// One walk through the editor, as a new user takes it: each test goes on where the last one stopped.
+// SAVE_SCREENSHOT=1 also writes docs/images/editor.png.
+const { join } = require('node:path');
+const { root } = require('../../scripts/lib/paths');
+const { chain, startN8n, waitFor } = require('../../scripts/n8n');
+const { createFakeVendor } = require('../fake-vendor');
+const { chromiumPath, openBrowser } = require('../support/browser');
+const { editorOn } = require('../support/editor');
+
+jest.setTimeout(240_000);
+
+/** Model-written messages, each with the answer that the fake vendor is scripted to give. */
+const TICKETS = [
+	['My new card still has not arrived', 'card', false],
+	['I was charged twice for one coffee', 'billing', false],
+	['Someone stole my wallet, block my card!', 'card', true],
+	['Why is there a fee on my statement?', 'billing', false],
+	['My rent payment has not gone through', 'transfer', true],
+	['The cash machine kept my card', 'card', true],
+	['How long does a transfer to Spain take?', 'transfer', false],
+	['When will I see my refund?', 'billing', false],
+	['I sent money to the wrong account', 'transfer', true],
+	['Can I get a second card for my partner?', 'card', false],
+	['I do not recognise this $900 charge', 'billing', true],
+	['Can I schedule a monthly transfer?', 'transfer', false],
+	['Contactless has stopped working', 'card', false],
+	['The exchange rate looks wrong', 'billing', false],
+];
+const ANSWERED_ROWS = TICKETS.map((ticket, i) => [i + 1, ...ticket, 'success'].map(String));
+const promptFor = (text) => `Sort this message: ${text}`;
+
+(chromiumPath ? describe : describe.skip)('the editor in Chromium', () => {
+	let vendor, n8n, browser, page, editor, workflow;
+
+	beforeAll(async () => {
+		vendor = createFakeVendor();
+		vendor.answer = ({ prompt }) => {
+			const [, category, urgent] = TICKETS.find(([text]) => promptFor(text) === prompt);
+			return { json: { category, urgent } };
+		};
+		await vendor.listen();
+		n8n = await startN8n();
+		workflow = await n8n.createWorkflow({
+			name: 'Support tickets',
+			...chain({ name: 'Tickets', type: 'n8n-nodes-base.manualTrigger' }),
+			pinData: { Tickets: TICKETS.map(([text], i) => ({ json: { id: i + 1, text } })) },
+		});
+		browser = await openBrowser(n8n);
+		({ page } = browser);
+		editor = editorOn(page);
+		await page.evaluate(() => {
+			const widths = JSON.stringify({ left: 27, main: 27, right: 46 });
+			globalThis.localStorage.setItem('N8N_NDV_PANEL_WIDTH_REGULAR', widths);
+		});
+		await editor.open(workflow);
+	});
+
+	afterAll(async () => {
+		await browser?.close();
+		await n8n?.stop();
+		await vendor?.close();
+	});
+
+	const top = async (locator) => (await locator.boundingBox()).y;
+	const canvasNode = () => editor.id('canvas-node').filter({ hasText: 'LLM Batch' });
+	const credentialLabels = () => editor.id('credentials-label').allInnerTexts();
+
+	async function connect(buttonName, urlField) {
+		await editor.button(buttonName).click();
+		const dialog = editor.id('editCredential-modal');
+		const url = vendor.baseUrl('openai');
+		const refused = await editor.saveCredential({ [urlField]: url, apiKey: 'wrong-key' });
+		await dialog.getByText('Couldn’t connect').waitFor();
+		const accepted = await editor.saveCredential({ apiKey: vendor.apiKey });
+		await dialog.waitFor({ state: 'hidden' });
+		return { refused, accepted };
+	}
+
+	test('the nodes panel has one entry, with every action and both triggers but no waiter', async () => {
+		await editor.id('canvas-handle-plus').click();
+		const entries = await editor.search('LLM Batch');
+		expect(await entries.allInnerTexts()).toEqual([expect.stringContaining('half the price')]);
+
+		await entries.click();
+		const panel = editor.id('node-creator');
+		await panel.getByText('Actions (7)').waitFor();
+		await panel.getByText('Triggers (2)').waitFor();
+		await panel.getByText('Answer rows in batch').click();
+		expect(await editor.input('operation').inputValue()).toBe('Run Batch');
+	});
+
+	test('the provider comes first, and it and the store decide which credentials are asked for', async () => {
+		expect(await top(editor.field('provider'))).toBeLessThan(
+			await top(editor.id('credentials-label')),
+		);
+		await editor.choose('provider', 'Anthropic');
+		await editor.button('Connect to Anthropic').waitFor();
+		await editor.choose('store', 'Postgres');
+		await editor.button('Connect to Postgres').waitFor();
+		expect(await credentialLabels()).toEqual([
+			expect.stringContaining('Anthropic'),
+			expect.stringContaining('Job Store Credential'),
+		]);
+		await editor.choose('store', 'Embedded');
+		await editor.button('Connect to Postgres').waitFor({ state: 'hidden' });
+	});
+
+	test("the custom credential's test gives the endpoint's reason for a wrong key, and passes a right one", async () => {
+		await editor.choose('provider', 'Custom Endpoint');
+		const { refused, accepted } = await connect('Connect to LLM Batch Custom', 'baseUrl');
+		expect(refused).toEqual({ status: 'Error', message: expect.stringMatching(/401.*API key/i) });
+		expect(refused.message).not.toContain('wrong-key');
+		expect(accepted.status).toBe('OK');
+	});
+
+	test("n8n's own credential is created and tested from the node", async () => {
+		await editor.choose('provider', 'OpenAI');
+		const { refused, accepted } = await connect('Connect to OpenAI', 'url');
+		expect([refused.status, accepted.status]).toEqual(['Error', 'OK']);
+	});
+
+	test('the model list holds only models that answer prompts', async () => {
+		const models = await editor.openList();
+		const names = await models.allInnerTexts();
+		expect(names).toContain('gpt-5-mini');
+		expect(names.filter((name) => /embedding|whisper/.test(name))).toEqual([]);
+		await models.filter({ hasText: /^gpt-5-mini$/ }).click();
+	});
+
+	test('an expression typed as fixed text is refused before anything is sent', async () => {
+		// Key by key, since the editor switches to Expression by itself for pasted text.
+		await editor.input('prompt').pressSequentially(promptFor('{{ $json.text }}'));
+		await editor.type(editor.input('systemPrompt'), 'You sort the support messages of a bank');
+		await editor.execute("Switch 'Prompt' to Expression");
+		expect(vendor.billed.size).toBe(0);
+		await editor.setMode('prompt', 'expression');
+		await editor.id('parameter-expression-preview-prompt').getByText(TICKETS[0][0]).waitFor();
+	});
+
+	test('fields defined in the form reach the vendor and come back as columns', async () => {
+		await editor.choose('outputType', 'Fields');
+		await editor.button('Add Field').click();
+		await editor.type(editor.input('name'), 'category');
+		for (const [i, value] of ['billing', 'card', 'transfer'].entries()) {
+			await editor.button('Add Allowed Value').click();
+			await editor.type(editor.field('value').nth(i).locator('input'), value);
+		}
+		await editor.button('Add Field').click();
+		await editor.type(editor.field('name').nth(1).locator('input'), 'urgent');
+		await editor.choose('type', 'Boolean');
+		await editor.addOption('Output Placement');
+		await editor.choose('outputPlacement', 'Columns');
+		await editor.addOption('Metadata');
+		await editor.choose('metadata', 'Status Only');
+
+		await editor.execute('success');
+		expect(await editor.outputRows()).toEqual(ANSWERED_ROWS);
+		expect(vendor.batches[0].requests[0].schema.properties).toMatchObject({
+			category: { enum: ['billing', 'card', 'transfer'] },
+			urgent: { type: 'boolean' },
+		});
+		if (process.env.SAVE_SCREENSHOT) await saveScreenshot();
+	});
+
+	async function saveScreenshot() {
+		await editor.closeNode();
+		await canvasNode().dblclick();
+		await editor.id('ndv-input-panel').getByTestId('radio-button-table').click();
+		await page.addStyleTag({
+			content: '.el-notification, [data-test-id=floating-nodes] { display: none }',
+		});
+		await page.mouse.move(0, 0);
+		await page.waitForTimeout(1000);
+		await page.screenshot({
+			path: join(root, 'docs/images/editor.png'),
+			clip: { x: 25, y: 25, width: page.viewportSize().width - 50, height: 720 },
+		});
+	}
+
+	test('running it again buys nothing, and a hint says so', async () => {
+		await editor.execute('14 of 14 rows were reused');
+		expect([...vendor.billed.values()]).toEqual(TICKETS.map(() => 1));
+	});
+
+	test('the canvas names the operation and the model', async () => {
+		await editor.closeNode();
+		expect(await canvasNode().innerText()).toContain('Run Batch: gpt-5-mini');
+		await canvasNode().dblclick();
+	});
+
+	test("the job picker lists this workflow's jobs with their progress, and no other workflow's", async () => {
+		const node = await waitFor('the editor to save the node', async () => {
+			const { nodes } = await n8n.request('GET', `/workflows/${workflow.id}`);
+			return nodes.find(({ parameters }) => parameters.options?.metadata === 'status');
+		});
+		const other = await n8n.createWorkflow({
+			...chain(workflow.nodes[0], node),
+			pinData: { Tickets: [{ json: { text: TICKETS[0][0] } }] },
+		});
+		await n8n.waitForExecution(await n8n.runWorkflow(other), 'success');
+
+		await editor.choose('operation', 'Get Results');
+		await editor.setMode('jobId', 'fixed');
+		await editor.id('rlc-mode-selector').click();
+		await editor.id('mode-list').click();
+		const jobs = await editor.openList();
+		const label = expect.stringMatching(/UTC, succeeded: 14 of 14 rows answered/);
+		expect(await jobs.allInnerTexts()).toEqual([label, label]);
+		await jobs.last().click();
+		await editor.execute('customId');
+		expect((await editor.outputRows())[2][2]).toMatch(/category\s*:\s*card\s+urgent\s*:\s*true/);
+		await editor.closeNode();
+	});
+
+	test("in the dark theme, the trigger has its own icon and its test shows the last job's rows", async () => {
+		await page.emulateMedia({ colorScheme: 'dark' });
+		await editor.id('node-creator-plus-button').click();
+		await (await editor.search('LLM Batch')).click();
+		await page.getByText('Triggers (2)').click();
+		await page.getByText('On rows ready').click();
+
+		const icon = page.locator('img[src*="llmBatch.dark.svg"]:visible').last();
+		await waitFor('the icon to load', () => icon.evaluate((image) => image.naturalWidth > 0));
+		await editor.execute('customId');
+		const rows = await editor.outputRows();
+		expect(rows.map(([, text]) => text)).toEqual(TICKETS.map(([text]) => text));
+	});
+
+	test('the spreadsheet example still writes raw values after its document is chosen', async () => {
+		const url = 'https://docs.google.com/spreadsheets/d/tickets-document/edit';
+		const example = await n8n.createWorkflow(require('../../examples/classify-sheet.json'));
+		const openNode = (name) =>
+			page.locator(`[data-test-id=canvas-node][data-node-name="${name}"]`).dblclick();
+		await editor.open(example);
+
+		await openNode('Read Tickets');
+		await editor.type(editor.input('documentId'), url);
+		await editor.type(editor.input('sheetName'), 'March');
+		await editor.closeNode();
+		await openNode('Write Answers');
+
+		await editor.id('node-parameters').getByText(url).waitFor();
+		await editor.id('node-parameters').getByText('March').waitFor();
+		expect(await editor.input('cellFormat').inputValue()).toBe('Let n8n format');
+	});
+});

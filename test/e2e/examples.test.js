@@ -1,0 +1,268 @@
+// Each file in examples/ runs in a real n8n, given only credentials, a folder and a document's URL.
+// All sample data is model-written.
+const { mkdirSync, readFileSync, writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { Client } = require('pg');
+const { root } = require('../../scripts/lib/paths');
+const { startN8n, waitFor } = require('../../scripts/n8n');
+const { answerFor, createFakeVendor, embeddingFor } = require('../fake-vendor');
+const { createFakeSheets, SHEETS_HOST } = require('../support/fake-sheets');
+const { available, startPostgres } = require('../support/services');
+const { tinyPdf } = require('../support/tiny-pdf');
+const { startTlsProxy } = require('../support/tls-proxy');
+
+jest.setTimeout(240_000);
+
+/** n8n finds the ID in a URL by its length. */
+const DOCUMENT_ID = 'tickets-document-of-a-realistic-length';
+const DOCUMENT_URL = `https://docs.google.com/spreadsheets/d/${DOCUMENT_ID}/edit`;
+const sheet = createFakeSheets({ documentId: DOCUMENT_ID, title: 'Tickets', rows: [] });
+/** By the last part of a node's type. */
+const credentials = {};
+let vendor, proxy, n8n;
+
+beforeAll(async () => {
+	vendor = createFakeVendor();
+	await vendor.listen();
+	proxy = await startTlsProxy(sheet.handler, [SHEETS_HOST]);
+	n8n = await startN8n({ env: proxy.env });
+	credentials.llmBatch = credentials.llmBatchTrigger = await n8n.createCredential('openAiApi', {
+		apiKey: vendor.apiKey,
+		url: vendor.baseUrl('openai'),
+	});
+	credentials.googleSheets = await n8n.createCredential('googleSheetsOAuth2Api', {
+		clientId: 'client',
+		clientSecret: 'secret',
+		oauthTokenData: { access_token: 'token', token_type: 'Bearer' },
+	});
+});
+
+beforeEach(() => {
+	vendor.release();
+	vendor.answer = undefined;
+	vendor.billed.clear();
+});
+
+afterAll(async () => {
+	await n8n?.stop();
+	await proxy?.close();
+	await vendor?.close();
+});
+
+function readExample(name) {
+	const text = readFileSync(join(root, 'examples', `${name}.json`), 'utf8');
+	const workflow = JSON.parse(text.replaceAll('/home/node', n8n.userFolder));
+	for (const node of workflow.nodes) {
+		node.credentials = credentials[node.type.split('.').at(-1)];
+		if (node.parameters.documentId?.value === '') node.parameters.documentId.value = DOCUMENT_URL;
+	}
+	return workflow;
+}
+
+function writeFiles(name, files) {
+	const folder = join(n8n.userFolder, '.n8n-files', name);
+	mkdirSync(folder, { recursive: true });
+	for (const [file, content] of Object.entries(files)) writeFileSync(join(folder, file), content);
+}
+
+const importExample = (name) => n8n.createWorkflow(readExample(name));
+const run = async (workflow) => n8n.waitForExecution(await n8n.runWorkflow(workflow), 'success');
+const jsonOf = (items) => items.map(({ json }) => json);
+const billed = () => Object.fromEntries(vendor.billed);
+const onceEach = (prompts) => Object.fromEntries(prompts.map((prompt) => [prompt, 1]));
+const batchInProgress = (executionId) =>
+	waitFor('a batch', async () => {
+		await n8n.waitForExecution(executionId, ['running', 'waiting']);
+		return vendor.batches.some(({ status }) => status === 'in_progress');
+	});
+const unpublish = ({ id }) => n8n.request('POST', `/workflows/${id}/deactivate`, {});
+
+test('classify-sheet writes raw answers to the right rows of a sheet that was sorted and edited meanwhile', async () => {
+	const answers = {
+		'Charged twice': { category: 'billing', summary: '=1+1' },
+		'Card is lost': { category: 'card', summary: 'Lost card' },
+		'Opening hours?': { category: 'other', summary: 'Asks for hours' },
+	};
+	vendor.answer = ({ prompt }) => ({ json: answers[prompt] });
+	vendor.hold = true;
+	const header = ['id', 'text'];
+	sheet.rows.push(header, ...Object.keys(answers).map((text, i) => [i + 1, text]), ['', 'No ID']);
+	const workflow = await importExample('classify-sheet');
+
+	const execution = await n8n.runWorkflow(workflow);
+	await batchInProgress(execution);
+	sheet.rows[2][1] = 'Card is found';
+	sheet.rows.push(...sheet.rows.splice(1).reverse());
+	vendor.release();
+	await n8n.waitForExecution(execution, 'success');
+
+	expect(sheet.rows).toEqual([
+		['id', 'text', 'category', 'summary', 'llmBatch'],
+		['', 'No ID'],
+		[3, 'Opening hours?', 'other', 'Asks for hours', 'success'],
+		[2, 'Card is found', 'card', 'Lost card', 'success'],
+		[1, 'Charged twice', 'billing', '=1+1', 'success'],
+	]);
+
+	answers['A new fee'] = { category: 'billing', summary: 'Fee' };
+	sheet.rows.push([4, 'A new fee']);
+	const { outputs } = await run(workflow);
+	expect(jsonOf(outputs.Classify[0])).toEqual([
+		{ id: 4, category: 'billing', summary: 'Fee', llmBatch: 'success' },
+	]);
+	expect(billed()).toEqual(onceEach(Object.keys(answers)));
+});
+
+(available.postgres ? describe : describe.skip)('backfill-postgres', () => {
+	const answers = {
+		'Came a day early': { json: { sentiment: 'positive', topic: 'delivery' } },
+		'The lid broke': { json: { sentiment: 'negative', topic: "maker's quality" } },
+		'Unreadable review': { refusal: 'I cannot label this' },
+	};
+	const FILLED = [
+		{ id: 1, body: 'Came a day early', sentiment: 'positive', topic: 'delivery' },
+		{ id: 2, body: 'The lid broke', sentiment: 'negative', topic: "maker's quality" },
+		{ id: 3, body: 'Unreadable review', sentiment: null, topic: 'kept' },
+		{ id: 4, body: 'Labelled before', sentiment: 'neutral', topic: 'price' },
+		{ id: 5, body: ' ', sentiment: null, topic: 'kept' },
+	];
+	let postgres, database;
+	const reviews = async () => (await database.query('SELECT * FROM reviews ORDER BY id')).rows;
+
+	beforeAll(async () => {
+		postgres = await startPostgres();
+		const connection = await postgres.createDatabase();
+		database = new Client(connection);
+		await database.connect();
+		credentials.postgres = await n8n.createCredential('postgres', connection);
+	});
+
+	beforeEach(async () => {
+		vendor.answer = ({ prompt }) => answers[prompt];
+		await database.query(`
+			DROP TABLE IF EXISTS reviews;
+			CREATE TABLE reviews (id int PRIMARY KEY, body text, sentiment text, topic text);
+			INSERT INTO reviews VALUES (1, 'Came a day early', NULL, NULL), (2, 'The lid broke', NULL, NULL),
+				(3, 'Unreadable review', NULL, 'kept'), (4, 'Labelled before', 'neutral', 'price'),
+				(5, ' ', NULL, 'kept')`);
+	});
+
+	afterAll(async () => {
+		await database?.end();
+		await postgres?.stop();
+	});
+
+	test('fills the empty columns, and a row without an answer keeps its values', async () => {
+		const { outputs } = await run(await importExample('backfill-postgres'));
+		expect(await reviews()).toEqual(FILLED);
+		expect(jsonOf(outputs.Label[1])).toMatchObject([
+			{ id: 3, details: { status: 'invalid_output' } },
+		]);
+	});
+
+	test('scheduled runs that overlap, and then fail to save, buy each row once', async () => {
+		// A run from the editor reuses every answer, so this takes the real schedule, sped up.
+		const example = readExample('backfill-postgres');
+		example.nodes[0].parameters.rule.interval = [{ field: 'seconds', secondsInterval: 3 }];
+		const workflow = await n8n.createWorkflow(example);
+		const runs = async () =>
+			(await n8n.listExecutions({ workflowId: workflow.id })).filter((e) => e.mode === 'trigger');
+		async function publishFor(count) {
+			const total = (await runs()).length + count;
+			await n8n.activateWorkflow(workflow);
+			await waitFor('scheduled runs', async () => (await runs()).length >= total);
+			await unpublish(workflow);
+		}
+		const endings = async () =>
+			Promise.all((await runs()).map(({ id }) => n8n.waitForExecution(id)));
+
+		const before = await reviews();
+		await database.query('ALTER TABLE reviews ADD CONSTRAINT closed CHECK (false) NOT VALID');
+		vendor.hold = true;
+		await publishFor(2);
+		await batchInProgress((await runs()).at(-1).id);
+		vendor.release();
+		for (const { error } of await endings()) expect(error.message).toContain('closed');
+		expect(await reviews()).toEqual(before);
+
+		await database.query('ALTER TABLE reviews DROP CONSTRAINT closed');
+		await publishFor(1);
+		await endings();
+		expect(await reviews()).toEqual(FILLED);
+		expect(billed()).toEqual(onceEach(Object.keys(answers)));
+	});
+});
+
+test('extract-invoices gives one item for each line of each PDF, and sets a bad answer aside', async () => {
+	const line = (description, quantity, amount) => ({ description, quantity, amount });
+	const paper = { supplier: 'Paper Co', invoiceNumber: 'P-1', date: '2026-03-01', total: 30 };
+	const tea = { supplier: 'Tea Ltd', invoiceNumber: 'T-7', date: '2026-03-09', total: 8.5 };
+	const answers = {
+		'a.pdf': { ...paper, lineItems: [line('Paper', 4, 20), line('Pens', 10, 10)] },
+		'b.pdf': { ...tea, lineItems: [line('Tea', 1, 8.5)] },
+		'c.pdf': { ...tea, invoiceNumber: 'T-8', lineItems: [] },
+	};
+	const files = {};
+	for (const [name, { lineItems, ...head }] of Object.entries(answers)) {
+		files[name] = tinyPdf([head, ...lineItems].map((part) => Object.values(part).join('  ')));
+	}
+	writeFiles('invoices', files);
+	vendor.answer = ({ attachments: [{ base64 }] }) => ({
+		json: answers[Object.keys(files).find((name) => files[name].toString('base64') === base64)],
+	});
+
+	const { outputs } = await run(await importExample('extract-invoices'));
+
+	expect(jsonOf(outputs['One Item per Line'][0])).toEqual([
+		{ fileName: 'a.pdf', ...paper, line: line('Paper', 4, 20) },
+		{ fileName: 'a.pdf', ...paper, line: line('Pens', 10, 10) },
+		{ fileName: 'b.pdf', ...tea, line: line('Tea', 1, 8.5) },
+	]);
+	expect(jsonOf(outputs.Extract[1])).toMatchObject([
+		{ fileName: 'c.pdf', error: expect.stringContaining('lineItems') },
+	]);
+});
+
+test('embed-documents gives each file its own vector, and pays again only for a changed file', async () => {
+	const files = { 'fees.md': '# Fees\nNone at home.', 'limits.md': '# Limits\n500 a day.' };
+	writeFiles('documents', files);
+	const workflow = await importExample('embed-documents');
+
+	const { outputs } = await run(workflow);
+	expect(jsonOf(outputs.Embed[0])).toMatchObject(
+		Object.entries(files).map(([fileName, text]) => ({
+			fileName,
+			text,
+			embedding: embeddingFor(text, 256),
+		})),
+	);
+
+	// From the command line, since a run from the editor reuses answers whatever 'Reuse' says.
+	writeFiles('documents', { 'fees.md': '# Fees\n1% abroad.' });
+	await n8n.cli('execute', `--id=${workflow.id}`);
+	expect(billed()).toEqual(onceEach([...Object.values(files), '# Fees\n1% abroad.']));
+});
+
+test('submit-and-trigger answers the caller at once, and starts again with the answered rows', async () => {
+	const rows = [
+		{ id: 1, text: 'The parcel came late and wet.' },
+		{ id: 2, text: 'Support solved it in a minute.' },
+	];
+	const promptFor = ({ text }) => `Summarise in one sentence: ${text}`;
+	const workflow = await importExample('submit-and-trigger');
+	await n8n.activateWorkflow(workflow);
+	vendor.hold = true;
+
+	const reply = await n8n.callWebhook('summaries', { rows });
+	expect(await reply.json()).toMatchObject({ status: 'in_progress', requestCount: 2 });
+	vendor.release();
+
+	const { id } = await waitFor('the trigger', async () =>
+		(await n8n.listExecutions({ workflowId: workflow.id })).find(({ mode }) => mode === 'trigger'),
+	);
+	const { outputs } = await n8n.waitForExecution(id, 'success');
+	expect(jsonOf(outputs['Use the Rows'][0])).toMatchObject(
+		rows.map((row) => ({ ...row, summary: answerFor(promptFor(row)) })),
+	);
+	expect(billed()).toEqual(onceEach(rows.map(promptFor)));
+});
