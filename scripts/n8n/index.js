@@ -23,7 +23,7 @@ async function startN8n(options) {
 }
 
 /**
- * The same in queue mode, with `workers`, each a process with its own user folder.
+ * The same in queue mode, with `workers`, each a process with its own user folder, and `addWorker`.
  * `postgres` and `redis` are running services, as test/support/services.js starts them.
  */
 async function startN8nQueue({ postgres, redis, workerCount = 1, env, ...options }) {
@@ -48,14 +48,14 @@ async function startN8nQueue({ postgres, redis, workerCount = 1, env, ...options
 	const main = await startN8n(queueOptions);
 	const workers = [];
 	const stop = () => Promise.all([main, ...workers].map((instance) => instance.stop()));
+	const addWorker = async () => workers.push(await startN8nProcess('worker', queueOptions));
 	try {
-		while (workers.length < workerCount)
-			workers.push(await startN8nProcess('worker', queueOptions));
+		while (workers.length < workerCount) await addWorker();
 	} catch (error) {
 		await stop();
 		throw error;
 	}
-	return { ...main, workers, stop };
+	return { ...main, workers, addWorker, stop };
 }
 
 module.exports = { chain, startN8n, startN8nQueue, waitFor };

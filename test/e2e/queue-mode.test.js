@@ -8,7 +8,7 @@ const { firings, followChannel } = require('./support/trigger');
 const { expectAnswered, expectBilled, expectDelivered, jsonOf, makeRows } = rowChecks;
 const rows = makeRows(4);
 
-/** The first worker does all the work until it is killed, and the second does all the rest. */
+/** The first worker does all the work until it is killed. A second, on its own folder, does the rest. */
 async function start(cleanUps) {
 	const postgres = await startPostgres();
 	cleanUps.push(postgres.stop);
@@ -16,13 +16,11 @@ async function start(cleanUps) {
 	cleanUps.push(redis.stop);
 	// n8n notices a dead worker sooner than by default.
 	const env = { QUEUE_WORKER_LOCK_DURATION: 40_000, QUEUE_WORKER_STALLED_INTERVAL: 5000 };
-	const n8n = await startN8nQueue({ postgres, redis, workerCount: 2, env });
-	const [first, second] = n8n.workers;
-	await second.kill();
+	const n8n = await startN8nQueue({ postgres, redis, env });
 	return {
 		n8n,
-		kill: first.kill,
-		revive: second.restart,
+		kill: n8n.workers[0].kill,
+		revive: n8n.addWorker,
 		database: await postgres.createDatabase(),
 	};
 }
@@ -69,7 +67,7 @@ const withPostgres = ({ nodesFor, database }) => nodesFor('openai', { database }
 			expect(scene.vendor.calls).toEqual([]);
 		},
 
-		async 'a trigger on the embedded store cannot be published'(scene) {
+		async 'a trigger on the embedded store fails to publish'(scene) {
 			const flow = await scene.flow([(await scene.nodesFor()).trigger()]);
 
 			await expect(flow.publish()).rejects.toThrow('cannot be used in queue mode');
