@@ -30,7 +30,7 @@ export function progressOf(job: JobSummary): string {
 		: `in progress: ${rows} finished`;
 }
 
-/** Saved with the execution, where the executions list shows it and can filter by it. */
+/** Saved as the execution's custom data, which the API gives and some n8n plans show. */
 export function showProgress(node: IExecuteFunctions, jobs: readonly (JobSummary | null)[]): void {
 	const job = jobs.find((each) => each?.status === 'in_progress') ?? jobs[0];
 	if (!job) return;

@@ -84,7 +84,8 @@ export interface BatchAdapter {
 	buildOutputDirective(output: OutputSpec): OutputDirective;
 	/**
 	 * The encoder of one batch; it builds the output directive once. The encoder throws
-	 * `LlmBatchInputError` for a request that this vendor cannot take. `model` is a bare name.
+	 * `LlmBatchInputError` for a request that this vendor cannot take, or that is over
+	 * `maxRequestBytes`. `model` is a bare name.
 	 */
 	requestEncoder(output: OutputSpec): (request: BatchRequestInput, customId: string) => string;
 	/** Checks count, size and id length, with no network call. Throws `LlmBatchInputError`. */

@@ -6,7 +6,6 @@ import type { BatchContext } from './context';
 import { loadPrices } from './costs';
 import { Forecaster, type Range } from './forecast';
 import { queueOf } from './queue-limit';
-import { assertFits } from './request-size';
 import { ReuseMatcher } from './reuse';
 import { RowReader, type JobInput } from './rows';
 
@@ -53,7 +52,6 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 		const whole = { ...request.shared.fields, prompt, attachments };
 		try {
 			const bytes = Buffer.byteLength(encode(whole, SAMPLE_CUSTOM_ID)) + 1;
-			assertFits(adapter, bytes);
 			sizes.push({ index, queue: queueOf(adapter, whole.model), bytes });
 		} catch (error) {
 			if (!(error instanceof LlmBatchInputError)) throw error;

@@ -15,7 +15,6 @@ import { describeError, failure } from './outcome';
 import { OutcomeWriter } from './outcome-writer';
 import { queueOf, roomIn } from './queue-limit';
 import { queuedTokens } from './refusal';
-import { assertFits, requestByteLimit } from './request-size';
 import type { Step } from './step';
 import { estimateTokens } from './stored-request';
 import { submitBatch, type Draft } from './submit-batch';
@@ -56,8 +55,6 @@ class Round {
 	private readonly unsendable: { row: DueRow; reason: string }[] = [];
 	private readonly adapter: BatchAdapter;
 	private readonly encode: ReturnType<BatchAdapter['requestEncoder']>;
-	/** Text this short fits whatever its characters, which spares counting its bytes twice. */
-	private readonly surelyFits: number;
 
 	constructor(
 		private readonly step: Step,
@@ -67,7 +64,6 @@ class Round {
 	) {
 		this.adapter = step.context.adapter;
 		this.encode = this.adapter.requestEncoder(spec);
-		this.surelyFits = requestByteLimit(this.adapter) / 3;
 	}
 
 	async run(): Promise<void> {
@@ -125,9 +121,12 @@ class Round {
 
 	private tryAdd({ key, payload }: Draft, request: BatchRequest): boolean {
 		const customId = customIdOf(key, payload.requestCount);
-		const encoded = this.encode(request, customId);
-		if (encoded.length > this.surelyFits) assertFits(this.adapter, Buffer.byteLength(encoded));
-		return payload.add(encoded, customId);
+		if (payload.add(this.encode(request, customId), customId)) return true;
+		if (payload.requestCount > 0) return false;
+		throw new LlmBatchInputError(
+			`The request alone is over the ${this.adapter.maxPayloadBytes} bytes that a batch may have`,
+			'Shorten the prompt or shrink its attachments.',
+		);
 	}
 
 	private async openDraft({ queue }: Lane, model: string): Promise<Draft> {
