@@ -76,7 +76,7 @@ export interface BatchAdapter {
 	/** A payload is `open`, then the encoded requests joined by `separator`, then `close`. */
 	readonly framing: Readonly<{ open: string; separator: string; close: string }>;
 
-	/** `openai:gpt-5-mini` gives `gpt-5-mini`. Another provider's prefix is refused. */
+	/** `provider:model` gives `model`. Another provider's prefix is refused. */
 	resolveRequestModel(model: string): string;
 	/** Throws unless the longest id of a batch of this size fits the vendors' 64 characters. */
 	checkCustomIdLength(idempotencyKey: string, requestCount: number): void;
