@@ -5,7 +5,7 @@ export { recordDelivery, type RowSelection } from './job/collect';
 export type { BatchContext, ExecutionState, JobOrigin } from './job/context';
 export { estimateJob, type Estimate } from './job/estimate';
 export { LlmBatchJobNotFoundError } from './job/job';
-export { listenOnce, type Listener } from './job/listener';
+export { listenOnce, type JobPauses, type Listener } from './job/listener';
 export { cancelJob, checkJob, listJobs, readResults, type ListOptions } from './job/manage';
 export { createJob } from './job/plan';
 export type { ResultRow, RowMetadata } from './job/result-row';

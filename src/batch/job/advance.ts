@@ -57,18 +57,21 @@ export async function advance(
 		await tidy(context, `check job ${jobId}`, async () => (view = await follow(step, view)));
 	} else if (urgent || step.now >= (job.pacing.notBefore ?? 0)) {
 		job.pacing.notice = undefined;
+		let purgeAt: number | undefined;
 		try {
 			view = await follow(step, view);
 			if (maySpend && view.counts.unsent > 0 && !step.fault) {
 				await send(step, view);
 				view = await viewJob(context, jobId);
 			}
+			// A job that only ever fails must expire, however often it is tried.
+			purgeAt = step.now + ABANDONED_JOB_LIFE;
 		} finally {
 			await updateRunningJob(context.store, job.seq, {
 				pacing: JSON.stringify(job.pacing),
 				// Merely looking at a job is no sign that anyone will finish it.
 				...(maySpend && { touched_at: step.now }),
-				purge_at: step.now + ABANDONED_JOB_LIFE,
+				purge_at: purgeAt,
 			});
 		}
 		if (await isFinished(step, view)) view = await endJob(step, view);

@@ -32,6 +32,8 @@ export interface JobOrigin {
 	runKey?: string;
 	/** A person is trying the workflow out or repeating it, so delivered answers are reused too. */
 	rerun?: boolean;
+	/** A trial of a few rows. It buys a request afresh rather than wait for one in flight. */
+	isTest?: boolean;
 	/** The job is left running, for a listener or a later execution to collect. */
 	detached?: boolean;
 	/** Kept with the job, for whoever collects it. */

@@ -58,7 +58,6 @@ async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Pr
 	const { adapter, store } = step.context;
 	if (batch.cancel === 'sent') return;
 	if (batch.cancel === null) {
-		// A job with a deadline of 0 can share a batch whose paid answers a cancel would lose.
 		const isOverdue = step.isPastDeadline && adapter.features.cancelKeepsResults;
 		const isDue = step.job.stop?.reason === 'cancelled' || isOverdue;
 		if (!isDue || (await isWantedElsewhere(step, batch))) return;
@@ -72,6 +71,8 @@ async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Pr
 
 /** Whether another live job, not past its own deadline, waits for a row of this batch. */
 export async function isWantedElsewhere(step: Step, batch: BatchRecord): Promise<boolean> {
+	// A job with a deadline of 0 sends no batch, so this one is another run's to cancel.
+	if (step.job.settings.deadlineMinutes === 0 && batch.job !== step.job.seq) return true;
 	for (const record of await jobsSharingBatch(step.context.store, step.job, batch.seq)) {
 		const other = parseJob(record);
 		if (step.now < deadlineOf(other) && (await isLive(step.context, other))) return true;

@@ -1,7 +1,8 @@
 import { LlmBatchVendorError } from '../contract';
+import { readDueRows } from '../store/links';
 import type { Budget } from './budget';
 import { dueRequests, type DueRequest } from './due-requests';
-import type { JobStop } from './job';
+import { lensOf, type JobStop } from './job';
 import { callOrdinary, withRowsHeld } from './ordinary-call';
 import type { Outcome } from './outcome';
 import type { Step } from './step';
@@ -13,6 +14,8 @@ export const PREFLIGHT_FROM_ROWS = 20;
 /** One or two rows may fail for reasons of their own. */
 const TRIES = 3;
 
+const ROWS_PER_LOOK = 5000;
+
 /**
  * Sends one row ahead as an ordinary call and keeps its answer, so that a wrong model, parameter
  * or schema shows in seconds. Gives the reason to stop if the settings are to blame.
@@ -21,10 +24,7 @@ export async function preflight(step: Step, budget: Budget): Promise<JobStop | u
 	let failure: Outcome | undefined;
 	let nextRow = 0;
 	for (let tries = 0; tries < TRIES; tries++) {
-		// Neighbours are often alike, so the tries are spread over the input.
-		const spread = Math.floor((tries * step.job.settings.rowCount) / TRIES);
-		const due =
-			(await firstDue(step, Math.max(nextRow, spread))) ?? (await firstDue(step, nextRow));
+		const due = await pickRow(step, tries, nextRow);
 		if (!due) return undefined;
 		nextRow = due.row.index + 1;
 		failure = await tryRow(step, due, budget);
@@ -32,6 +32,24 @@ export async function preflight(step: Step, budget: Budget): Promise<JobStop | u
 	}
 	const message = `${TRIES} trial rows failed, so no batch was created: ${failure?.answer.error}`;
 	return { reason: 'rejected', message };
+}
+
+/** Neighbours are often alike, so the tries are spread over the input. */
+async function pickRow(step: Step, tries: number, fromRow: number) {
+	// In a recurring backfill, the rows that are always refused gather at the front.
+	if (tries === TRIES - 1) return lastDue(step, fromRow);
+	const spread = Math.floor((tries * step.job.settings.rowCount) / TRIES);
+	return (await firstDue(step, Math.max(fromRow, spread))) ?? firstDue(step, fromRow);
+}
+
+async function lastDue(step: Step, fromRow: number): Promise<DueRequest | undefined> {
+	const { job, context } = step;
+	for (let end = job.settings.rowCount; end > fromRow; end -= ROWS_PER_LOOK) {
+		const start = Math.max(fromRow, end - ROWS_PER_LOOK);
+		const last = (await readDueRows(context.store, lensOf(job), start, ROWS_PER_LOOK)).at(-1);
+		if (last) return firstDue(step, last.index);
+	}
+	return undefined;
 }
 
 async function firstDue(step: Step, fromRow: number): Promise<DueRequest | undefined> {

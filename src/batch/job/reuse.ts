@@ -60,6 +60,7 @@ export class ReuseMatcher {
 				const jobs = seqs.map((seq) => this.facts.get(seq) ?? UNKNOWN_JOB);
 				const leftOut = jobs.some((job) => job.willDeliver);
 				for (const request of requests) {
+					if (this.origin.isTest && request.batch !== null) continue;
 					if (!leftOut && !this.serves(request, jobs, now)) continue;
 					const isUnsent =
 						request.batch === null && (request.status === null || request.retry === 'free');

@@ -5,20 +5,18 @@ import {
 	type OutputSpec,
 } from '../contract';
 import { SpooledPayload } from '../payload';
-import { updateBatch } from '../store/batches';
-import type { DueRow } from '../store/links';
 import type { Budget } from './budget';
 import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
 import { customIdOf } from './land';
-import { Lease, newBatchKey } from './lease';
-import { describeError, failure } from './outcome';
-import { OutcomeWriter } from './outcome-writer';
+import { newBatchKey } from './lease';
+import { describeError } from './outcome';
 import { queueOf, roomIn } from './queue-limit';
 import { queuedTokens } from './refusal';
 import type { Step } from './step';
 import { estimateTokens } from './stored-request';
 import { submitBatch, type Draft } from './submit-batch';
 import { TaskPool } from './task-pool';
+import { failUnsendable, type UnsendableRow } from './unsendable';
 import type { JobView } from './view';
 
 const UPLOADS_AT_ONCE = 3;
@@ -52,7 +50,7 @@ const hasRoom = (lanes: Map<string, Lane>) => [...lanes.values()].some(({ room }
 
 class Round {
 	private readonly uploads = new TaskPool(UPLOADS_AT_ONCE);
-	private readonly unsendable: { row: DueRow; reason: string }[] = [];
+	private readonly unsendable: UnsendableRow[] = [];
 	private readonly adapter: BatchAdapter;
 	private readonly encode: ReturnType<BatchAdapter['requestEncoder']>;
 
@@ -77,7 +75,7 @@ class Round {
 			for (const lane of this.lanes.values()) await lane.draft?.payload.close();
 			await this.uploads.drain();
 		}
-		await this.failUnsendable();
+		await failUnsendable(this.step, this.unsendable);
 	}
 
 	private get isHalted(): boolean {
@@ -149,18 +147,5 @@ class Round {
 				await draft.payload.close();
 			}
 		});
-	}
-
-	private async failUnsendable(): Promise<void> {
-		const { step, unsendable } = this;
-		if (unsendable.length === 0) return;
-		const rows = unsendable.map(({ row }) => row);
-		const lease = await Lease.take(step, { key: newBatchKey(), mode: 'ordinary' }, rows);
-		lease.end();
-		const writer = new OutcomeWriter(step, lease.batch);
-		for (const { row, reason } of unsendable) {
-			writer.add(row.requestId, failure('error', reason, null));
-		}
-		await writer.flush((tx) => updateBatch(tx, { seq: lease.batch.seq }, { state: 'landed' }));
 	}
 }

@@ -1,4 +1,4 @@
-import { LlmBatchStoreError, LlmBatchVendorError, SECOND } from '../contract';
+import { LlmBatchVendorError } from '../contract';
 import { compileOutput, type CompiledOutput } from '../output';
 import type { PriceList } from '../pricing';
 import type { Sql } from '../store/store';
@@ -6,9 +6,7 @@ import type { BatchContext } from './context';
 import { loadPrices } from './costs';
 import { deadlineOf, type Job } from './job';
 import type { QueueLimit } from './queue-limit';
-
-/** Long enough for a database to restart, and shorter than a lease. */
-const STORE_RETRY_DELAYS = [1, 2, 4, 8, 15].map((seconds) => seconds * SECOND);
+import { retryStoreFaults } from './retry-store-faults';
 
 /** What the parts of one `advance` call share. */
 export class Step {
@@ -48,16 +46,8 @@ export class Step {
 	}
 
 	/** For a repeatable write of something paid for, which only this process knows of. */
-	async insist<Result>(write: () => Promise<Result>): Promise<Result> {
-		for (const delay of STORE_RETRY_DELAYS) {
-			try {
-				return await write();
-			} catch (error) {
-				if (!(error instanceof LlmBatchStoreError)) throw error;
-				await this.context.clock.sleep(delay);
-			}
-		}
-		return write();
+	insist<Result>(write: () => Promise<Result>): Promise<Result> {
+		return retryStoreFaults(this.context.clock, write);
 	}
 
 	/** Notes a fault that waiting may cure, and throws any other. */

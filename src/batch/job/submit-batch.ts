@@ -9,6 +9,7 @@ import { failure } from './outcome';
 import { learnFromRefusal, takeBack } from './refusal';
 import { recordCreated, settleIntent } from './settle-intent';
 import type { Step } from './step';
+import { failUnsendable } from './unsendable';
 
 /** A batch that is encoded and not yet sent. */
 export interface Draft {
@@ -53,6 +54,9 @@ export async function submitBatch(step: Step, draft: Draft): Promise<boolean> {
 		if (lease) return afterFailedCreate(step, lease.batch, error);
 		if (error instanceof LlmBatchVendorError && error.fault === 'queue_full' && rows.length > 1) {
 			await learnFromRefusal(step, { ...error, queue, tokens: draft.tokens });
+		} else if (error instanceof LlmBatchVendorError && error.status === 413 && rows.length === 1) {
+			await failUnsendable(step, [{ row: rows[0]!, reason: error.message }]);
+			step.acted = true;
 		} else if (!(error instanceof RowsTakenError)) {
 			step.rideOut(error);
 		}

@@ -10,10 +10,14 @@ import { compileOutput, type CheckedOutput } from '../output';
 import { loadPriceList } from '../pricing';
 import type { RowSelection } from './collect';
 import type { BatchContext } from './context';
-import { judge, type Judge } from './outcome';
+import { failure, judge, type Judge } from './outcome';
 import { toResultRow, type ResultRow } from './result-row';
 import { terminalReason, type JobSummary } from './summary';
 import { emptyCounts } from './view';
+
+const ROWS_PER_SLICE = 1000;
+
+const UNREPORTED = "The vendor's results have no readable line for one request of this batch";
 
 type VendorContext = Pick<BatchContext, 'adapter'>;
 
@@ -51,12 +55,33 @@ export function summarizeVendorBatch(
 	};
 }
 
-/** Every result of an ended batch, ordered by the number that ends its id. The first of a repeat wins. */
+/**
+ * Every result of an ended batch, ordered by the number that ends its id, then a `missing` row for
+ * each request that the results lack.
+ */
 export async function* readVendorBatch(
-	{ adapter }: VendorContext,
+	context: VendorContext,
 	batchId: string,
 	{ offset = 0, limit = Infinity, statuses }: RowSelection = {},
 ): AsyncGenerator<ResultRow[]> {
+	const { rows, unreported } = await download(context, batchId);
+	rows.sort(
+		({ metadata: a }, { metadata: b }) =>
+			(a.index ?? -1) - (b.index ?? -1) || (a.customId! < b.customId! ? -1 : 1),
+	);
+	const { status, answer } = failure('missing', UNREPORTED, 'billed');
+	const source = { index: null, status, reused: false, attempts: 1, batchId };
+	const selected = rows
+		.concat(Array.from({ length: unreported }, () => toResultRow(source, answer)))
+		.filter(({ metadata }) => !statuses?.length || statuses.includes(metadata.status))
+		.slice(offset, offset + limit);
+	for (let first = 0; first < selected.length; first += ROWS_PER_SLICE) {
+		yield selected.slice(first, first + ROWS_PER_SLICE);
+	}
+}
+
+/** The first of a repeated id wins. */
+async function download({ adapter }: VendorContext, batchId: string) {
 	const text = await compileOutput({ kind: 'text' });
 	const rules: Judge = {
 		adapter,
@@ -65,20 +90,23 @@ export async function* readVendorBatch(
 		prices: await loadPriceList(adapter.priceProvider),
 		mode: 'batch',
 	};
+	const { counts } = await adapter.getBatch(batchId);
 	const rows = new Map<string, ResultRow>();
-	for await (const item of await adapter.iterResults(batchId)) {
-		if (item.customId === null || rows.has(item.customId)) continue;
-		const { status, answer } = judge(item, rules);
-		const source = { index: item.index, status, reused: false, attempts: 1, batchId };
-		rows.set(item.customId, toResultRow(source, answer));
+	// A file can end early or hold a broken line, so it is read until that brings nothing new.
+	for (let sizeBefore = -1; ; sizeBefore = rows.size) {
+		let unreadable = 0;
+		for await (const item of await adapter.iterResults(batchId)) {
+			if (item.customId === null) unreadable++;
+			else if (!rows.has(item.customId)) {
+				const { status, answer } = judge(item, rules);
+				const source = { index: item.index, status, reused: false, attempts: 1, batchId };
+				rows.set(item.customId, toResultRow(source, answer));
+			}
+		}
+		const unreported = counts ? Math.max(0, counts.total - rows.size) : unreadable;
+		if (unreported === 0 || rows.size === sizeBefore)
+			return { rows: [...rows.values()], unreported };
 	}
-	const selected = [...rows.values()]
-		.filter(({ metadata }) => !statuses?.length || statuses.includes(metadata.status))
-		.sort(
-			({ metadata: a }, { metadata: b }) =>
-				(a.index ?? -1) - (b.index ?? -1) || (a.customId! < b.customId! ? -1 : 1),
-		);
-	yield selected.slice(offset, offset + limit);
 }
 
 function parseUnchecked(extracted: ExtractedOutput): CheckedOutput | undefined {
