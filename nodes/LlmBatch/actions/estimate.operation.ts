@@ -3,7 +3,7 @@ import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import type { BatchContext } from '../../../src/batch/job/context';
 import { estimateJob } from '../../../src/batch/job/estimate';
 import { readJobInput } from '../items/job-input';
-import { addHint } from '../runtime/options';
+import { addHint } from '../runtime/hints';
 
 export async function estimate(
 	node: IExecuteFunctions,

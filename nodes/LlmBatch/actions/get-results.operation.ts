@@ -22,7 +22,8 @@ import { collectItems, looksFailed, resultItems, type RowDelivery } from '../ite
 import { findUnknownKeptField, parseRowOptions, type RowOptions } from '../items/row-shape';
 import { OutcomeError } from '../runtime/errors';
 import { forEachJobItem, readOnError } from '../runtime/on-error';
-import { addHint, readOptions } from '../runtime/options';
+import { addHint } from '../runtime/hints';
+import { readOptions } from '../runtime/options';
 
 const STATUS_RULE = `'Statuses' must be a list of: ${ROW_STATUSES.join(', ')}`;
 

@@ -16,7 +16,7 @@ import { awaitJobs } from '../parking/await-jobs';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
-import { hintAtJob, startJob } from './start-job';
+import { hintAtJob, planJob, startJob } from './start-job';
 
 export async function run(node: IExecuteFunctions, batch: BatchContext) {
 	const input = readJobInput(node, batch.adapter);
@@ -30,11 +30,11 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 	const settings = readWaitSettings(node);
 	assertTimeToWait(node, settings.timeoutHours, input.options.deadlineMinutes);
 
-	const first = await startJob(node, batch, input);
+	const first = await startJob(node, batch, await planJob(batch, input));
 	// n8n pairs a resumed node's items by position, which is wrong once rows are left out.
 	const leavesRowsOut = first.job.requestCount < items.length;
 	const waited = await awaitJobs(node, batch, {
-		jobs: [first.job],
+		jobs: new Map([[first.job.jobId, first.job]]),
 		settings: leavesRowsOut ? { ...settings, waitMode: 'hold' } : settings,
 		delivery: { kind: 'rows', options, output: input.options.output },
 	});

@@ -8,12 +8,15 @@ import type { JobSummary } from '../../../src/batch/job/summary';
 import type { NodeJobInput } from '../items/job-input';
 import { showProgress } from '../items/job-item';
 import { withJobHint } from '../runtime/errors';
-import { addHint, formatCount } from '../runtime/options';
+import { addHint, formatCount } from '../runtime/hints';
 
-/** Creates the job and sends what can be sent now. */
-export async function startJob(node: IExecuteFunctions, batch: BatchContext, input: NodeJobInput) {
+export async function planJob(batch: BatchContext, input: NodeJobInput): Promise<string> {
 	await tidy(batch, 'clean up old jobs', () => cleanUp(batch));
-	const jobId = await createJob(batch, input);
+	return createJob(batch, input);
+}
+
+/** Sends what can be sent now. */
+export async function startJob(node: IExecuteFunctions, batch: BatchContext, jobId: string) {
 	const first = await advance(batch, jobId, { maySpend: true }).catch((error: unknown) => {
 		throw withJobHint(error, [jobId]);
 	});

@@ -1,12 +1,15 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
+import { tidy } from '../../../src/batch/job/clean-up';
 import { readRows } from '../../../src/batch/job/collect';
 import type { BatchContext } from '../../../src/batch/job/context';
+import { openJob } from '../../../src/batch/job/job';
+import { updateJob } from '../../../src/batch/store/jobs';
 import { readJobInput } from '../items/job-input';
 import { assertTimeToWait } from '../parking/wait-settings';
 import { OutcomeError } from '../runtime/errors';
-import { addHint, formatCount } from '../runtime/options';
-import { hintAtJob, startJob } from './start-job';
+import { addHint, formatCount } from '../runtime/hints';
+import { hintAtJob, planJob, startJob } from './start-job';
 
 export async function submit(
 	node: IExecuteFunctions,
@@ -16,13 +19,12 @@ export async function submit(
 	if (isAwaitedDownstream(node)) assertTimeToWait(node, Infinity, input.options.deadlineMinutes);
 
 	const origin = { ...input.origin, detached: true };
-	const { job } = await startJob(node, batch, { ...input, origin });
-	if (job.terminalReason === 'failed') {
-		const selection = { statuses: ['error', 'invalid_output', 'missing'] as const, limit: 1 };
-		const [rows] = await Array.fromAsync(readRows(batch, job.jobId, selection));
-		const reason = job.notice ?? rows?.[0]?.metadata.error;
-		throw new OutcomeError(`No row was answered. ${reason}`, 'Correct that and run again.');
-	}
+	const jobId = await planJob(batch, { ...input, origin });
+	const job = await handOver(node, batch, jobId).catch(async (error: unknown) => {
+		// Nobody was given this job, so no trigger may go on to buy it.
+		await tidy(batch, `withdraw job ${jobId}`, () => setDetached(batch, jobId, false));
+		throw error;
+	});
 
 	hintAtJob(node, job, input.items.length);
 	if (job.counts.unsent > 0) {
@@ -30,6 +32,26 @@ export async function submit(
 		addHint(node, hint, 'warning');
 	}
 	return [{ json: { ...job }, pairedItem: input.items.map((_, item) => ({ item })) }];
+}
+
+async function handOver(node: IExecuteFunctions, batch: BatchContext, jobId: string) {
+	const { job } = await startJob(node, batch, jobId);
+	if (job.terminalReason === 'failed') {
+		const selection = { statuses: ['error', 'invalid_output', 'missing'] as const, limit: 1 };
+		const [rows] = await Array.fromAsync(readRows(batch, job.jobId, selection));
+		const reason = job.notice ?? rows?.[0]?.metadata.error;
+		throw new OutcomeError(`No row was answered. ${reason}`, 'Correct that and run again.');
+	}
+	// Retry On Fail comes back to the job that its failed try withdrew.
+	await setDetached(batch, jobId, true);
+	batch.signal?.throwIfAborted();
+	return job;
+}
+
+async function setDetached(batch: BatchContext, jobId: string, isDetached: boolean) {
+	const { seq, detached } = await openJob(batch, jobId);
+	if (detached !== Number(isDetached))
+		await updateJob(batch.store, seq, { detached: Number(isDetached) });
 }
 
 function isAwaitedDownstream(node: IExecuteFunctions): boolean {

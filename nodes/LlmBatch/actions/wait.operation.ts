@@ -4,6 +4,7 @@ import type { BatchContext } from '../../../src/batch/job/context';
 import { isJobId, openJob } from '../../../src/batch/job/job';
 import { checkJob } from '../../../src/batch/job/manage';
 import type { JobSummary } from '../../../src/batch/job/summary';
+import { isPassingFault } from '../../../src/batch/job/wait';
 import { jobItem, readJobId, showProgress } from '../items/job-item';
 import { awaitJobs } from '../parking/await-jobs';
 import { jobItemsOf, type JobSlot } from '../parking/ticket';
@@ -14,23 +15,31 @@ export async function wait(node: IExecuteFunctions, batch: BatchContext) {
 	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
 	const settings = readWaitSettings(node);
 
-	// The first check shows which items name no job, so that under "Continue" the others go on.
-	const found = new Map<number, JobSummary>();
-	const checked: INodeExecutionData[] = await forEachJobItem(node, async (input, index) => {
-		const id = readJobId(node, index);
+	async function firstCheck(id: string): Promise<JobSummary> {
 		const stored = isJobId(id) && !isSingleCheck ? await openJob(batch, id) : undefined;
 		if (stored?.state === 'in_progress') {
 			assertTimeToWait(node, settings.timeoutHours, stored.settings.deadlineMinutes);
 		}
-		const { job } = await checkJob(batch, id, { maySpend: true });
-		found.set(index, job);
-		return [jobItem(input, job, index)];
+		return (await checkJob(batch, id, { maySpend: true })).job;
+	}
+
+	// The first check shows which items name no job, so that under "Continue" the others go on.
+	const jobs = new Map<string, JobSummary | null>();
+	const ids = new Map<number, string>();
+	const checked: INodeExecutionData[] = await forEachJobItem(node, async (input, index) => {
+		const id = readJobId(node, index);
+		const job = await firstCheck(id).catch((error: unknown) => {
+			if (isSingleCheck || !isPassingFault(error)) throw error;
+			return null;
+		});
+		ids.set(index, id);
+		jobs.set(id, job);
+		return [job ? jobItem(input, job, index) : { ...input, pairedItem: { item: index } }];
 	});
-	showProgress(node, [...found.values()]);
+	showProgress(node, [...jobs.values()]);
 	if (isSingleCheck) return checked;
 
-	const slots: JobSlot[] = checked.map((item, index) => ({ item, jobId: found.get(index)?.jobId }));
-	const jobs = [...new Map([...found.values()].map((job) => [job.jobId, job])).values()];
+	const slots: JobSlot[] = checked.map((item, index) => ({ item, jobId: ids.get(index) }));
 	const waited = await awaitJobs(node, batch, {
 		jobs,
 		settings,

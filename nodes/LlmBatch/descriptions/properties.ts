@@ -114,7 +114,7 @@ const operationNames = Object.fromEntries(
 	]),
 );
 
-/** Such as "Run Batch: gpt-5-mini". */
+/** The operation, then the model if it has one. */
 export const subtitle = `={{ (${JSON.stringify(operationNames)})[$parameter.operation] + ($parameter.model ? ": " + $parameter.model : "") }}`;
 
 const fieldsOf = (operations: Operation[], fields: INodeProperties[]) =>

@@ -107,7 +107,12 @@ export const requestFields: INodeProperties[] = [
 				type: 'list',
 				typeOptions: { searchListMethod: 'searchModels', searchable: true },
 			},
-			{ displayName: 'ID', name: 'id', type: 'string', placeholder: 'e.g. gpt-5-mini' },
+			{
+				displayName: 'ID',
+				name: 'id',
+				type: 'string',
+				placeholder: 'e.g. my-model',
+			},
 		],
 	},
 	{

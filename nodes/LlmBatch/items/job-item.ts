@@ -4,7 +4,8 @@ import { LlmBatchInputError } from '../../../src/batch/contract';
 import { LlmBatchJobNotFoundError } from '../../../src/batch/job/job';
 import type { JobSummary } from '../../../src/batch/job/summary';
 import { OutcomeError } from '../runtime/errors';
-import { formatCount, locatorPath } from '../runtime/options';
+import { formatCount } from '../runtime/hints';
+import { locatorPath } from '../runtime/options';
 import { rowParameter } from '../templates';
 import { toText } from '../templates/to-text';
 

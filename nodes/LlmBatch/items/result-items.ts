@@ -4,11 +4,12 @@ import type { RowSelection } from '../../../src/batch/job/collect';
 import type { BatchContext } from '../../../src/batch/job/context';
 import { isJobId, openJob } from '../../../src/batch/job/job';
 import { readResults } from '../../../src/batch/job/manage';
+import { noAnswer } from '../../../src/batch/job/outcome';
 import { toResultRow, type ResultRow, type RowMetadata } from '../../../src/batch/job/result-row';
 import type { JobSummary } from '../../../src/batch/job/summary';
 import { OutcomeError } from '../runtime/errors';
-import { formatCount } from '../runtime/options';
-import type { StoredItem } from './job-input';
+import { formatCount } from '../runtime/hints';
+import type { StoredItem } from './input-rows';
 import { rowShape, type RowOptions, type RowShape } from './row-shape';
 
 /** The node's "On Error" setting. */
@@ -115,7 +116,7 @@ export function failedRows(
 	const delivery = { onError, withBinaries: true, pairedItem: (item: number) => ({ item }) };
 	return inputs.map((input, index) => {
 		const source = { index, status: 'error', reused: false, attempts: 0, batchId: null } as const;
-		return toItem(input, toResultRow(source, { error: reason, costUsd: null }), shape, delivery);
+		return toItem(input, toResultRow(source, noAnswer(reason, null)), shape, delivery);
 	});
 }
 

@@ -14,7 +14,8 @@ import { runOuterWorkflow } from './workflows';
 const IN_PLACE = MINUTE;
 
 interface Awaited {
-	jobs: JobSummary[];
+	/** The last that is known of each job, by its id. */
+	jobs: Map<string, JobSummary | null>;
 	settings: WaitSettings;
 	delivery: Delivery;
 }
@@ -29,12 +30,12 @@ export async function awaitJobs(
 	const ticket: Ticket = {
 		format: 1,
 		parentExecutionId: node.getExecutionId(),
-		jobIds: jobs.map(({ jobId }) => jobId),
+		jobIds: [...jobs.keys()],
 		settings,
 		timeoutAt: now + settings.timeoutHours * HOUR,
 		onError: readOnError(node),
 		delivery,
-		state: { ...startWait(jobs.length, settings.pollSeconds), jobs },
+		state: { ...startWait(jobs.size, settings.pollSeconds), jobs: [...jobs.values()] },
 	};
 	const until = settings.waitMode === 'hold' ? Infinity : now + IN_PLACE;
 	const state = await keepChecking(node, batch, ticket, ticket.state, { until, maySpend: true });

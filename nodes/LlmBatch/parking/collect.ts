@@ -1,13 +1,16 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
+import { systemClock } from '../../../src/batch/contract';
 import { recordDelivery } from '../../../src/batch/job/collect';
+import { retryStoreFaults } from '../../../src/batch/job/retry-store-faults';
+import type { JobSummary } from '../../../src/batch/job/summary';
 import { showProgress } from '../items/job-item';
 import { collectItems, failedItem, failedRows, resultItems } from '../items/result-items';
 import { rowShape } from '../items/row-shape';
 import { explain, OutcomeError, toNodeError, withJobHint } from '../runtime/errors';
 import { bothExecutions } from '../runtime/executions';
 import { readConnection, withSession } from '../runtime/session';
-import { jobItemsOf, type Progress, type Ticket } from './ticket';
+import { jobItemsOf, type Delivery, type Progress, type Ticket } from './ticket';
 
 /** The parked node's output. n8n pairs it by position, so there is one item for each input item. */
 export async function collect(
@@ -15,34 +18,45 @@ export async function collect(
 	ticket: Ticket,
 	{ state, failure }: Progress,
 ): Promise<INodeExecutionData[]> {
-	const { delivery, onError, parentExecutionId } = ticket;
+	const { delivery, onError } = ticket;
 	showProgress(node, state.jobs);
 	try {
 		if (failure) throw new OutcomeError(failure.message, failure.remedy ?? '');
 		if (delivery.kind === 'jobs') return jobItemsOf(delivery.slots, state.jobs);
-		const job = state.jobs[0]!;
-		return await withSession(node, readConnection(node), async (batch) => {
-			const rows = await collectItems(
-				resultItems(batch, job, {
-					options: delivery.options,
-					onError,
-					withBinaries: true,
-					pairedItem: () => ({ item: 0 }),
-				}),
-			);
-			await recordDelivery(
-				batch,
-				job.jobId,
-				bothExecutions(node.getExecutionId(), parentExecutionId),
-			);
-			return rows;
-		});
+		return await retryStoreFaults(systemClock, () =>
+			deliverRows(node, ticket, delivery, state.jobs[0]!),
+		);
 	} catch (thrown) {
 		const error = withJobHint(thrown, ticket.jobIds);
-		if (onError === 'stop') throw toNodeError(node.getNode(), error);
 		// Passed up as an error, it would collapse all the rows into one item.
-		return failedItems(node, ticket, explain(error));
+		const items = onError === 'stop' ? undefined : await failedItems(node, ticket, explain(error));
+		if (!items) throw toNodeError(node.getNode(), error);
+		return items;
 	}
+}
+
+function deliverRows(
+	node: IExecuteFunctions,
+	{ onError, parentExecutionId }: Ticket,
+	{ options }: Extract<Delivery, { kind: 'rows' }>,
+	job: JobSummary,
+) {
+	return withSession(node, readConnection(node), async (batch) => {
+		const rows = await collectItems(
+			resultItems(batch, job, {
+				options,
+				onError,
+				withBinaries: true,
+				pairedItem: () => ({ item: 0 }),
+			}),
+		);
+		await recordDelivery(
+			batch,
+			job.jobId,
+			bothExecutions(node.getExecutionId(), parentExecutionId),
+		);
+		return rows;
+	});
 }
 
 async function failedItems(node: IExecuteFunctions, ticket: Ticket, reason: string) {
@@ -53,13 +67,22 @@ async function failedItems(node: IExecuteFunctions, ticket: Ticket, reason: stri
 		);
 	}
 	// The store may be what failed, but the parked node still has its input.
-	const parent = await node.getExecutionDataById(ticket.parentExecutionId);
-	const inputs = parent?.executionData?.nodeExecutionStack[0]?.data.main?.[0] ?? [];
-	const rows = failedRows(
-		inputs,
-		reason,
-		await rowShape(delivery.options, delivery.output),
-		onError,
-	);
-	return rows.map((row) => ({ ...row, pairedItem: { item: 0 } }));
+	const inputs = await parkedInput(node, ticket);
+	if (!inputs) return undefined;
+	const shape = await rowShape(delivery.options, delivery.output);
+	return failedRows(inputs, reason, shape, onError).map((row) => ({
+		...row,
+		pairedItem: { item: 0 },
+	}));
+}
+
+async function parkedInput(node: IExecuteFunctions, { parentExecutionId }: Ticket) {
+	// Anyone can paste this node and write its ticket, so n8n's own record must name the same caller.
+	const own = await node.getExecutionDataById(node.getExecutionId());
+	if (!own?.parentExecution || own.parentExecution.executionId !== parentExecutionId)
+		return undefined;
+	const parent = await node.getExecutionDataById(parentExecutionId);
+	// A caller that never parked has not saved this input. It is still running, and handles the error.
+	if (!parent?.waitTill) return undefined;
+	return parent.executionData?.nodeExecutionStack[0]?.data.main?.[0] ?? undefined;
 }

@@ -24,15 +24,3 @@ export function locatorPath(node: IExecuteFunctions, name: string): string {
 	const raw = node.getNodeParameter(name, 0, '', { rawExpressions: true });
 	return typeof raw === 'object' && raw !== null ? `${name}.value` : name;
 }
-
-export function addHint(
-	node: IExecuteFunctions,
-	message: string,
-	type: 'info' | 'warning' = 'info',
-) {
-	// The editor shows hints as HTML, and they may quote a field name or a vendor.
-	const text = message.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-	node.addExecutionHints({ message: text, type, location: 'outputPane' });
-}
-
-export const formatCount = (count: number) => count.toLocaleString('en-US');

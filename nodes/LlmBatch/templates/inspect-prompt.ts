@@ -46,6 +46,21 @@ export function inspectPrompt(context: IExecuteFunctions, name: string): PromptI
 		}
 	}
 
+	/** Finding a row's item in another node is slow, so the first that has the field settles it. */
+	function unknownInOtherNode(reference: FieldReference): UnknownField | null {
+		const rows: unknown[] = [];
+		for (const itemIndex of items.keys()) {
+			const row = rowOf(reference, itemIndex);
+			const value = reference.path.reduce<unknown>(
+				(parent, key) => (Object(parent) as Record<string, unknown>)[key],
+				row,
+			);
+			if (value !== undefined) return null;
+			rows.push(row);
+		}
+		return findUnknownField(rows, reference.path);
+	}
+
 	function carries(reference: FieldReference, field: string): boolean {
 		if (reference.path.length > 0 || reference.isComputed) return reference.path[0] === field;
 		const rows = reference.otherRow ? [rowOf(reference, 0)] : items.map(({ json }) => json);
@@ -68,8 +83,10 @@ export function inspectPrompt(context: IExecuteFunctions, name: string): PromptI
 			const rows = items.map(({ json }) => json);
 			for (const expression of expressions) {
 				if (expression.hasFallback) continue;
-				for (const { otherRow, path } of expression.references) {
-					const unknown = otherRow ? null : findUnknownField(rows, path);
+				for (const reference of expression.references) {
+					const unknown = reference.otherRow
+						? unknownInOtherNode(reference)
+						: findUnknownField(rows, reference.path);
 					if (unknown) return unknown;
 				}
 			}

@@ -15,7 +15,7 @@ import { cleanUp } from '../../../src/batch/job/clean-up';
 import { recordDelivery } from '../../../src/batch/job/collect';
 import type { BatchContext } from '../../../src/batch/job/context';
 import { parseFields } from '../../../src/batch/job/fields';
-import { listenOnce, type Listener } from '../../../src/batch/job/listener';
+import { listenOnce, type JobPauses, type Listener } from '../../../src/batch/job/listener';
 import { listJobs } from '../../../src/batch/job/manage';
 import type { JobSummary } from '../../../src/batch/job/summary';
 import { isPassingFault } from '../../../src/batch/job/wait';
@@ -55,6 +55,7 @@ function ignoreStop(error: unknown): undefined {
 class JobFollower {
 	private readonly stopped = new AbortController();
 	private readonly busy = new Set<string>();
+	private readonly pauses: JobPauses = new Map();
 	private readonly reported = new Set<string>();
 	private readonly audience;
 	private readonly rowOptions;
@@ -113,7 +114,7 @@ class JobFollower {
 					announce: (job) => announce(batch, job),
 					onFault: (jobId, error) => this.report(error, jobId),
 				};
-				await listenOnce(batch, listener, this.busy);
+				await listenOnce(batch, listener, this.busy, this.pauses);
 				if (Date.now() < this.nextCleanUpAt) return;
 				this.nextCleanUpAt = Date.now() + HOUR;
 				await cleanUp(batch);

@@ -154,7 +154,7 @@ const billed = () => Object.fromEntries(current.vendor.billed);
 const sentRequests = () => current.vendor.batches.flatMap(({ requests }) => requests);
 
 module.exports = {
-	...{ API_KEY, current, userFolder, billed, sentRequests, refuseBadRows },
+	...{ API_KEY, nodeTypes, current, userFolder, billed, sentRequests, refuseBadRows },
 	...{ batchNode, step, sink, code, locator, execute, run, operate, submit },
 	...{ rowsOf, metadata, unsent, answered },
 };

@@ -6,3 +6,4 @@ describe('failures', () => void require('./failures'));
 describe('rows', () => void require('./rows'));
 describe('reuse', () => void require('./reuse'));
 describe('guards', () => void require('./guards'));
+describe('recovery', () => void require('./recovery'));

@@ -91,6 +91,8 @@ describe('unknownField', () => {
 	test.each([
 		['$json.txet', 'txet', 'text'],
 		['$json?.Text', 'Text', 'text'],
+		["$('Sheet').item.json.txet", 'txet', 'text'],
+		['$node.Sheet.json.user.nmae', 'user.nmae', 'user.name'],
 		['$json.id', 'id', '\ufeffid'],
 		["$json['first_name']", 'first_name', 'First Name '],
 		['$json.user.nmae.trim()', 'user.nmae', 'user.name'],
@@ -115,7 +117,9 @@ describe('unknownField', () => {
 		"$ifEmpty($json.txet, 'x')",
 		"'$json.txet' /* $json.txet */ + `$json.txet`",
 		"$json['te' + 'xt']",
-		"$('Sheet').item.json.elsewhere",
+		"$('Sheet').item.json.rare",
+		"$('Sheet').item.json.text.length",
+		"$('Sheet').item.json.txet ?? 'x'",
 	])('accepts %s', async (code) => {
 		expect(await unknown(`=Say {{ ${code} }}`)).toBeNull();
 	});
