@@ -112,6 +112,7 @@ async function wide({ sizes, only }) {
 		for (const size of sizes) {
 			await measureSize(SIZES[size], postgres, only, (title, { ms, stallMs }) => {
 				const cell = `${seconds(ms)} (${Math.round(stallMs)} ms)`;
+				console.error(`${SIZES[size].title}, ${title}: ${cell}`);
 				table.set(title, [...(table.get(title) ?? []), cell]);
 			});
 		}

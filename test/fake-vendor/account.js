@@ -181,6 +181,7 @@ class Account {
 
 	/** An upload has `content`. A result file has `lines`, which renders them each time it is called. */
 	addFile(api, { content, lines, ...fields }) {
+		let size;
 		const file = {
 			id: fields.id ?? api.fileId(this.random),
 			vendor: api.name,
@@ -189,9 +190,10 @@ class Account {
 			...fields,
 			get bytes() {
 				if (content) return content.length;
-				let bytes = 0;
-				for (const line of lines()) bytes += Buffer.byteLength(line) + 1;
-				return bytes;
+				if (size !== undefined) return size;
+				size = 0;
+				for (const line of lines()) size += Buffer.byteLength(line) + 1;
+				return size;
 			},
 		};
 		Object.defineProperties(file, { content: { value: content }, lines: { value: lines } });

@@ -102,6 +102,9 @@ async function serve(account, { method, url, headers, body }) {
 	if (fault.status || fault.redirect) reply = scriptedReply(call, fault);
 	reply ??= account.work(() => act(call, route));
 
+	// A result file's size is otherwise worked out when asked for, while the client is busy too.
+	if (account.prerender) account.work(() => account.files.map(({ bytes }) => bytes));
+
 	logged.status = reply.status;
 	const chunks = timed(account, chunksOf(reply, fault));
 	return {

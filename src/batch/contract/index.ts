@@ -3,4 +3,4 @@ export * from './clock';
 export * from './counts';
 export * from './errors';
 export type * from './request';
-export type * from './result';
+export * from './result';

@@ -35,6 +35,13 @@ export interface Usage {
 	cacheWriteTokens?: number;
 }
 
+export function toUsage(input: number, output: number, cached = 0, written = 0): Usage {
+	const usage: Usage = { inputTokens: input, outputTokens: output };
+	if (cached) usage.cachedInputTokens = cached;
+	if (written) usage.cacheWriteTokens = written;
+	return usage;
+}
+
 export interface RequestError {
 	message: string;
 	/** The request was not billed and may pass next time: a 5xx, a rate limit, a timeout. */

@@ -1,6 +1,7 @@
 import { readAnswers } from '../store/answers';
 import type { Store } from '../store/store';
 import type { Answer } from './outcome';
+import { unpackAnswer, type StoredAnswer } from './stored-answer';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
 const CACHE_CHARACTERS = 48_000_000;
@@ -12,7 +13,7 @@ export interface AnswerChunk {
 	/** The job that paid. */
 	job: number;
 	batchId: string | null;
-	answers: Map<number, Answer>;
+	answers: Map<number, StoredAnswer>;
 	characters: number;
 }
 
@@ -33,7 +34,7 @@ export class AnswerReader {
 		const answer = answers?.get(requestId);
 		answers?.delete(requestId);
 		if (answers?.size === 0) this.evict(id);
-		return answer;
+		return answer && unpackAnswer(answer);
 	}
 
 	/** Gives the number of characters read. */
@@ -44,10 +45,8 @@ export class AnswerReader {
 		}
 		const before = this.characters;
 		for (const { id, job, vendor_id: batchId, body } of await readAnswers(this.store, ids)) {
-			const answers = new Map<number, Answer>();
-			for (const entry of JSON.parse(body) as { requestId: number; answer: Answer }[]) {
-				answers.set(entry.requestId, entry.answer);
-			}
+			const answers = new Map<number, StoredAnswer>();
+			for (const answer of JSON.parse(body) as StoredAnswer[]) answers.set(answer[0], answer);
 			this.chunks.set(id, { job, batchId, answers, characters: body.length });
 			this.characters += body.length;
 		}

@@ -6,6 +6,8 @@ import { ROW_STATUSES, type RowStatus } from '../store/tables';
 import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
 import type { BatchContext } from './context';
 import { lensOf, openJob, type Job } from './job';
+import { noAnswer } from './outcome';
+import { readAhead } from './read-ahead';
 import { toResultRow, type ResultRow } from './result-row';
 import { ROWS_PER_QUERY } from './reuse';
 
@@ -35,9 +37,19 @@ export async function* readRows(
 	const filter = statuses?.length ? statuses : ROW_STATUSES;
 	let inputs = { position: 0, rows: [] as unknown[] };
 
-	for (let fromRow = 0; limit > 0; offset = 0) {
-		const page = { fromRow, offset, limit: Math.min(limit, ROWS_PER_QUERY), statuses: filter };
-		const links = await readRowPage(store, lensOf(job), page);
+	const readLinks = (fromRow: number, skip: number) =>
+		readRowPage(store, lensOf(job), {
+			fromRow,
+			offset: skip,
+			limit: Math.min(limit, ROWS_PER_QUERY),
+			statuses: filter,
+		});
+
+	let nextLinks: (() => Promise<Link[]>) | undefined = () => readLinks(0, offset);
+	while (nextLinks) {
+		const links: Link[] = await nextLinks();
+		limit -= links.length;
+		const hasMore = limit > 0 && links.length === ROWS_PER_QUERY;
 		let rows: ResultRow[] = [];
 		let characters = 0;
 		for (const [place, link] of links.entries()) {
@@ -61,10 +73,8 @@ export async function* readRows(
 			}
 			rows.push(row);
 		}
+		nextLinks = hasMore ? await readAhead(readLinks(links.at(-1)!.index + 1, 0)) : undefined;
 		if (rows.length > 0) yield rows;
-		if (links.length < page.limit) return;
-		fromRow = links.at(-1)!.index + 1;
-		limit -= links.length;
 	}
 }
 
@@ -80,10 +90,10 @@ function readRow(job: Job, link: Link, answers: AnswerReader): ResultRow {
 	const { index, status, requestId, answer: chunkId } = link;
 	const attempts = link.attempts ?? 0;
 	if (chunkId === null || requestId === null) {
-		const error = link.reason ?? job.stop?.message;
+		const error = link.reason ?? job.stop?.message ?? null;
 		return toResultRow(
 			{ index, status, attempts, reused: false, batchId: null },
-			{ error, costUsd: 0 },
+			noAnswer(error, 0),
 		);
 	}
 	const { job: payer, batchId } = answers.cached(chunkId) ?? purged(job);

@@ -3,12 +3,16 @@ import { readChunk } from '../store/chunks';
 import { readDueRows, type DueRow } from '../store/links';
 import { lensOf } from './job';
 import { RowsTakenError } from './lease';
-import { ROWS_PER_QUERY } from './reuse';
+import { readAhead } from './read-ahead';
+import { CHUNK_ROWS } from './row-writer';
 import type { Step } from './step';
 import type { RequestChunk, StoredRequest } from './stored-request';
 
 /** With fewer requests, the first write to a cache may cost more than the hits save. */
 const CACHE_FROM_REQUESTS = 20;
+
+/** A whole number of chunks, so that few are read twice. */
+const DUE_ROWS_PER_QUERY = 5 * CHUNK_ROWS;
 
 export interface DueRequest extends StoredRequest {
 	row: DueRow;
@@ -19,12 +23,14 @@ export interface DueRequest extends StoredRequest {
 export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
 	const { job, context } = step;
 	const lens = lensOf(job);
-	let pageSize = Math.min(limit, ROWS_PER_QUERY);
+	const chunkOf = (row: DueRow) => readChunk(context.store, job.seq, 'requests', row.index);
+	let pageSize = Math.min(limit, DUE_ROWS_PER_QUERY);
 	while (pageSize > 0) {
 		const rows = await readDueRows(context.store, lens, fromRow, pageSize);
+		let nextChunk = () => chunkOf(rows[0]!);
 		for (let next = 0; next < rows.length;) {
 			context.signal?.throwIfAborted();
-			const stored = await readChunk(context.store, job.seq, 'requests', rows[next]!.index);
+			const stored = await nextChunk();
 			// Another execution has ended the job, and its requests are deleted.
 			if (!stored) return;
 			const chunk = JSON.parse(stored.body) as RequestChunk;
@@ -41,13 +47,14 @@ export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
 					sharesSystemPrompt: false,
 				});
 			}
+			if (next < rows.length) nextChunk = await readAhead(chunkOf(rows[next]!));
 			if (job.settings.promptCaching) markSharedSystemPrompts(due);
 			yield due;
 		}
 		if (rows.length < pageSize) return;
 		fromRow = rows.at(-1)!.index + 1;
 		limit -= rows.length;
-		pageSize = Math.min(limit, ROWS_PER_QUERY);
+		pageSize = Math.min(limit, DUE_ROWS_PER_QUERY);
 	}
 }
 

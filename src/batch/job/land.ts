@@ -65,7 +65,7 @@ export async function landBatch(
 						settle(position, judge(item, rules));
 					}
 					seenIn[position] = download;
-					if (writer.isFull) await writer.flush();
+					if (writer.isFull) await writer.endRun();
 				}
 			}
 		}

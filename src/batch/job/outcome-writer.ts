@@ -6,13 +6,17 @@ import type { BatchRecord } from '../store/tables';
 import { addUsd } from './costs';
 import type { Outcome } from './outcome';
 import type { Step } from './step';
+import { packAnswer } from './stored-answer';
 
 /**
- * Results arrive shuffled. They are sorted in runs of this size before they are cut into chunks, so
- * that reading rows in order needs only one chunk of each run in memory.
+ * Results arrive shuffled. They are sorted in runs before they are cut into chunks, so that reading
+ * rows in order needs only one chunk of each run in memory. Runs are kept few, and within that short,
+ * so that the store writes one while the next is downloaded.
  */
-const RUN_CHARACTERS = 24_000_000;
-const CHUNK_CHARACTERS = 400_000;
+const MOST_RUNS = 32;
+const SHORTEST_RUN_CHARACTERS = 2_000_000;
+const LONGEST_RUN_CHARACTERS = 32_000_000;
+const CHUNK_CHARACTERS = 300_000;
 
 interface Entry extends Omit<Outcome, 'answer'>, Omit<Spending, 'saved'> {
 	requestId: number;
@@ -23,6 +27,8 @@ interface Entry extends Omit<Outcome, 'answer'>, Omit<Spending, 'saved'> {
 export class OutcomeWriter {
 	private entries: Entry[] = [];
 	private characters = 0;
+	private isStoring = false;
+	private lastRun: Promise<void> = Promise.resolve();
 
 	constructor(
 		private readonly step: Step,
@@ -30,11 +36,12 @@ export class OutcomeWriter {
 	) {}
 
 	get isFull(): boolean {
-		return this.characters >= RUN_CHARACTERS;
+		const mayEnd = !this.isStoring && this.entries.length * MOST_RUNS >= this.batch.request_count;
+		return this.characters >= (mayEnd ? SHORTEST_RUN_CHARACTERS : LONGEST_RUN_CHARACTERS);
 	}
 
 	add(requestId: number, { answer, status, retry, cutOff, savedUsd }: Outcome): void {
-		const json = JSON.stringify({ requestId, answer });
+		const json = JSON.stringify(packAnswer(requestId, answer));
 		const billed = status === 'success' || status === 'invalid_output';
 		this.characters += json.length;
 		this.entries.push({
@@ -52,8 +59,22 @@ export class OutcomeWriter {
 		});
 	}
 
-	/** `last` runs in the same transaction, after the outcomes are written. */
+	/** Starts storing what was added, and waits only for the run before it. */
+	async endRun(): Promise<void> {
+		await this.lastRun;
+		this.isStoring = true;
+		this.lastRun = this.store().finally(() => (this.isStoring = false));
+		// The next run, or `flush`, reports a failure.
+		this.lastRun.catch(() => {});
+	}
+
+	/** Stores all that was added. `last` runs in the same transaction as the final outcomes. */
 	async flush(last?: (tx: Sql) => Promise<unknown>): Promise<void> {
+		await this.lastRun;
+		await this.store(last);
+	}
+
+	private async store(last?: (tx: Sql) => Promise<unknown>): Promise<void> {
 		const entries = this.entries.sort((a, b) => a.requestId - b.requestId);
 		this.entries = [];
 		this.characters = 0;

@@ -5,15 +5,15 @@ import type { Verdict } from '../store/requests';
 import type { RetryKind, RowStatus } from '../store/tables';
 import { roundUsd, type CallMode } from './costs';
 
-/** What one attempt at a request gave. It is stored as JSON, without what is undefined. */
+/** What one attempt at a request gave. */
 export interface Answer {
-	customId?: string;
-	output?: JsonValue;
-	error?: string;
-	rawOutput?: string;
-	model?: string;
-	usage?: Usage;
-	finishReason?: string;
+	customId: string | null;
+	output: JsonValue;
+	error: string | null;
+	rawOutput: string | null;
+	model: string | null;
+	usage: Usage | null;
+	finishReason: string | null;
 	/** Null where it was or may have been billed at an unknown price. */
 	costUsd: number | null;
 }
@@ -24,9 +24,22 @@ export interface Outcome extends Verdict {
 	savedUsd: number | null;
 }
 
+export function noAnswer(error: string | null, costUsd: number | null): Answer {
+	return {
+		customId: null,
+		output: null,
+		error,
+		rawOutput: null,
+		model: null,
+		usage: null,
+		finishReason: null,
+		costUsd,
+	};
+}
+
 export function failure(status: RowStatus, error: string, retry: RetryKind | null): Outcome {
 	const costUsd = retry === 'billed' ? null : 0;
-	return { status, retry, cutOff: false, answer: { error, costUsd }, savedUsd: 0 };
+	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
 }
 
 export const describeError = ({ message, remedy }: LlmBatchError) =>
@@ -47,24 +60,25 @@ export interface Judge {
 }
 
 /** Turns a vendor's result into a row's outcome. */
-export function judge(item: RawResultItem, { adapter, output, ...pricing }: Judge): Outcome {
+export function judge(item: RawResultItem, rules: Judge): Outcome {
+	const { adapter, output, mode } = rules;
 	if (item.providerStatus !== 'success') {
 		const outcome = unanswered(item);
-		outcome.answer.customId = item.customId ?? undefined;
+		outcome.answer.customId = item.customId;
 		return outcome;
 	}
-	const cost = priceOf(item, pricing, pricing.mode);
-	const fullCost = pricing.mode === 'batch' ? priceOf(item, pricing, 'ordinary') : cost;
+	const cost = priceOf(item, rules, mode);
+	const fullCost = mode === 'batch' ? priceOf(item, rules, 'ordinary') : cost;
 	const savedUsd = cost === null || fullCost === null ? null : fullCost - cost;
 	const checked = output.check(adapter.extractOutput(item, output.spec));
 	const answer: Answer = {
-		customId: item.customId ?? undefined,
-		output: checked.ok ? checked.value : undefined,
-		error: checked.ok ? undefined : checked.message,
-		rawOutput: checked.ok ? undefined : (checked.rawOutput ?? undefined),
-		model: item.model ?? undefined,
-		usage: item.usage ?? undefined,
-		finishReason: item.finishReason ?? undefined,
+		customId: item.customId,
+		output: checked.ok ? checked.value : null,
+		error: checked.ok ? null : checked.message,
+		rawOutput: checked.ok ? null : checked.rawOutput,
+		model: item.model,
+		usage: item.usage,
+		finishReason: item.finishReason,
 		costUsd: roundUsd(cost),
 	};
 	return checked.ok
@@ -82,7 +96,7 @@ function unanswered({ providerStatus, error }: RawResultItem): Outcome {
 
 function priceOf(
 	{ usage, model: reported }: RawResultItem,
-	{ prices, model }: Pick<Judge, 'prices' | 'model'>,
+	{ prices, model }: Judge,
 	mode: CallMode,
 ): number | null {
 	if (!usage) return null;

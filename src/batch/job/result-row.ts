@@ -35,19 +35,19 @@ type Source = Pick<RowMetadata, 'index' | 'status' | 'reused' | 'attempts' | 'ba
 export function toResultRow(source: Source, answer: Answer): ResultRow {
 	return {
 		data: undefined,
-		output: answer.output ?? null,
+		output: answer.output,
 		metadata: {
 			index: source.index,
 			status: source.status,
-			error: answer.error ?? null,
-			rawOutput: answer.rawOutput ?? null,
-			model: answer.model ?? null,
-			usage: answer.usage ?? null,
-			finishReason: answer.finishReason ?? null,
+			error: answer.error,
+			rawOutput: answer.rawOutput,
+			model: answer.model,
+			usage: answer.usage,
+			finishReason: answer.finishReason,
 			costUsd: source.reused ? 0 : answer.costUsd,
 			reused: source.reused,
 			attempts: source.attempts,
-			customId: answer.customId ?? null,
+			customId: answer.customId,
 			batchId: source.batchId,
 		},
 	};

@@ -9,7 +9,7 @@ import type { StoredAttachment } from './stored-request';
 
 /** Small enough to build or parse in a few milliseconds, large enough to be few. */
 const CHUNK_CHARACTERS = 2_000_000;
-const CHUNK_ROWS = 2000;
+export const CHUNK_ROWS = 2000;
 
 /** Writes a job's input rows and requests to the store in chunks, as they are read. */
 export class RowWriter {

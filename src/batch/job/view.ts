@@ -37,9 +37,15 @@ export const isUnsettled = ({ state }: BatchRecord) => state === 'intent' || sta
 export async function viewJob(context: BatchContext, jobId: string): Promise<JobView> {
 	const { store } = context;
 	const job = await openJob(context, jobId);
-	const basis = JSON.stringify([await store.version(job.scope), lensOf(job)]);
+	const version = await store.version(job.scope);
+	const lens = lensOf(job);
+	const basis = JSON.stringify([version, lens]);
 	let tally = JSON.parse(job.tally ?? 'null') as Tally | null;
-	if (tally?.basis !== basis) {
+	// Ending a job changes no row that already had its outcome.
+	const wasFinal =
+		tally?.basis === JSON.stringify([version, { ...lens, ended: false }]) &&
+		tally.counts.unsent + tally.counts.pending === 0;
+	if (!tally || (tally.basis !== basis && !wasFinal)) {
 		tally = { basis, ...(await countJob(context, job)) };
 		await updateJob(store, job.seq, { tally: JSON.stringify(tally) });
 	}

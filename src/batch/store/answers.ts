@@ -1,6 +1,6 @@
 import type { Sql } from './store';
 
-/** Stores outcomes, each a JSON object with its `requestId`, and gives the id of their chunk. */
+/** Stores outcomes, each a JSON list that starts with its request's id, and gives the id of their chunk. */
 export async function insertAnswers(
 	{ db }: Sql,
 	job: number,

@@ -51,18 +51,18 @@ export async function deleteJob(tx: Sql, job: number, now: number): Promise<void
 async function pruneAnswers(tx: Sql, id: number): Promise<void> {
 	const [chunk] = await readAnswers(tx, [id]);
 	if (!chunk) return;
-	const outcomes = JSON.parse(chunk.body) as { requestId: number }[];
+	const outcomes = JSON.parse(chunk.body) as [requestId: number][];
 	const wanted = await tx.db
 		.selectFrom('requests')
 		.select('id')
-		.where('id', 'in', tx.oneOf(outcomes.map(({ requestId }) => requestId)))
+		.where('id', 'in', tx.oneOf(outcomes.map(([requestId]) => requestId)))
 		.where('answer', '=', id)
 		.execute();
 	if (wanted.length === 0) {
 		await tx.db.deleteFrom('answers').where('id', '=', id).execute();
 	} else if (wanted.length < outcomes.length) {
 		const ids = new Set(wanted.map((request) => request.id));
-		const body = JSON.stringify(outcomes.filter(({ requestId }) => ids.has(requestId)));
+		const body = JSON.stringify(outcomes.filter(([requestId]) => ids.has(requestId)));
 		await tx.db.updateTable('answers').set({ body }).where('id', '=', id).execute();
 	}
 }

@@ -5,7 +5,12 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlit
 import { parentPort, workerData } from 'node:worker_threads';
 
 export type SqliteQuery = [text: string, parameters: readonly unknown[]];
-export type SqliteReply = { columns: string[]; json: string; changes: number } | { error: string };
+/** `rows` are lists of values, or the JSON of such lists. */
+export type SqliteReply =
+	{ columns: string[]; rows: unknown[] | string; changes: number } | { error: string };
+
+/** Many small rows cross threads fastest as JSON, and a few large ones as they are. */
+const MANY_ROWS = 100;
 
 const MAX_CACHED_STATEMENTS = 200;
 
@@ -37,11 +42,14 @@ function run([text, parameters]: SqliteQuery): SqliteReply {
 	const values = parameters as SQLInputValue[];
 	const columns = statement.columns().map(({ name }) => name);
 	if (columns.length === 0 && !text.startsWith('pragma')) {
-		return { columns, json: '[]', changes: Number(statement.run(...values).changes) };
+		return { columns, rows: [], changes: Number(statement.run(...values).changes) };
 	}
 	const rows = statement.all(...values);
-	// Thousands of small rows cross threads several times faster as JSON than as cloned objects.
-	return { columns, json: JSON.stringify(rows), changes: rows.length };
+	return {
+		columns,
+		rows: rows.length < MANY_ROWS ? rows : JSON.stringify(rows),
+		changes: rows.length,
+	};
 }
 
 parentPort?.on('message', (query: SqliteQuery | 'close') => {

@@ -50,8 +50,11 @@ class SqliteThread implements SqlConnection {
 		worker.postMessage([text, parameters] satisfies SqliteQuery);
 		const [reply] = (await once(worker, 'message').finally(() => worker.unref())) as [SqliteReply];
 		if ('error' in reply) throw new Error(reply.error);
-		const rows = (JSON.parse(reply.json) as unknown[][]).map((values) => {
-			const row: Record<string, unknown> = {};
+		// Copying a row that has its columns is much cheaper than adding them to an empty one.
+		const blank = Object.fromEntries<unknown>(reply.columns.map((column) => [column, null]));
+		const lists: unknown = typeof reply.rows === 'string' ? JSON.parse(reply.rows) : reply.rows;
+		const rows = (lists as unknown[][]).map((values) => {
+			const row = { ...blank };
 			reply.columns.forEach((column, index) => (row[column] = values[index]));
 			return row;
 		});

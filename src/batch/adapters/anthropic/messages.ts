@@ -1,20 +1,23 @@
-import { z } from 'zod/v4';
-
-import type { Attachment, JsonValue, OutputDirective, RawResultItem } from '../../contract';
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type OutputDirective,
+	type RawResultItem,
+	type Usage,
+} from '../../contract';
 import { USE_OUTPUT, USE_PROMPT } from '../codec/merge-params';
 import { conversation, worthCaching, type RequestCodec } from '../codec/request-codec';
+import { countOf, fieldsOf, idOf, textOf } from '../codec/read-value';
 import {
 	answered,
-	count,
 	errored,
-	lineId,
-	optionalText,
 	toItem,
-	toUsage,
 	unanswered,
 	unreadable,
 	type Outcome,
 } from '../codec/result-item';
+import { isObject } from '../json';
 import { toAnthropicSchema } from '../schema';
 
 /** Within every current model's limit, and under the 21,333 past which a call should stream. */
@@ -59,23 +62,6 @@ export const messagesCodec: RequestCodec = {
 	prompt: (request) => conversation(request, attachmentPart),
 };
 
-const messageSchema = z.object({
-	model: optionalText,
-	content: z.array(
-		z.object({ type: z.string(), text: optionalText, input: z.custom<JsonValue>().optional() }),
-	),
-	stop_reason: optionalText,
-	stop_details: z.object({ explanation: optionalText }).nullish(),
-	usage: z
-		.object({
-			input_tokens: count,
-			output_tokens: count,
-			cache_read_input_tokens: count.optional(),
-			cache_creation_input_tokens: count.optional(),
-		})
-		.nullish(),
-});
-
 const FINISH_REASONS = new Map([
 	['end_turn', 'stop'],
 	['stop_sequence', 'stop'],
@@ -83,40 +69,41 @@ const FINISH_REASONS = new Map([
 	['model_context_window_exceeded', 'length'],
 ]);
 
+/** Anthropic's `input_tokens` leaves out what was read from or written to the cache. */
+function usageOf(usage: JsonObject): Usage {
+	const read = countOf(usage.cache_read_input_tokens);
+	const written = countOf(usage.cache_creation_input_tokens);
+	const input = countOf(usage.input_tokens) + read + written;
+	return toUsage(input, countOf(usage.output_tokens), read, written);
+}
+
 export function readMessage(body: unknown): Outcome {
-	const message = messageSchema.safeParse(body).data;
-	if (!message) return answered({});
-	const { content, stop_reason: reason, usage } = message;
+	const message = fieldsOf(body);
+	if (!Array.isArray(message.content)) return answered({});
+	const content = message.content.map(fieldsOf);
+	const reason = textOf(message.stop_reason);
 
 	// Text before a server tool's result is a remark. Citations split the answer into several blocks.
 	let text = '';
 	for (const block of content) {
-		if (block.type === 'text') text += block.text ?? '';
-		else if (block.type.endsWith('tool_result')) text = '';
+		if (block.type === 'text') text += textOf(block.text) ?? '';
+		else if (textOf(block.type)?.endsWith('tool_result')) text = '';
 	}
 	const toolCall =
 		reason === 'tool_use' ? content.findLast(({ type }) => type === 'tool_use') : null;
-	const read = usage?.cache_read_input_tokens ?? 0;
-	const written = usage?.cache_creation_input_tokens ?? 0;
 	return answered(
-		{ text, other: toolCall?.input, detail: message.stop_details?.explanation },
+		{ text, other: toolCall?.input, detail: textOf(fieldsOf(message.stop_details).explanation) },
 		reason && (FINISH_REASONS.get(reason) ?? reason),
-		message.model,
-		usage && toUsage(usage.input_tokens + read + written, usage.output_tokens, read, written),
+		textOf(message.model),
+		isObject(message.usage) ? usageOf(message.usage) : null,
 	);
 }
 
-const lineSchema = z.object({
-	custom_id: lineId,
-	result: z
-		.object({ type: z.string(), message: z.unknown(), error: z.unknown() })
-		.nullish()
-		.catch(null),
-});
-
 export function readResultLine(value: unknown): RawResultItem {
-	const { custom_id: id, result } = lineSchema.safeParse(value).data ?? {};
-	if (!result) return toItem(id, unreadable());
+	const line = fieldsOf(value);
+	const id = idOf(line.custom_id);
+	const result = fieldsOf(line.result);
+	if (typeof result.type !== 'string') return toItem(id, unreadable());
 	if (result.type === 'succeeded') return toItem(id, readMessage(result.message));
 	if (result.type === 'expired') return toItem(id, unanswered('expired'));
 	if (result.type === 'canceled') return toItem(id, unanswered('cancelled'));

@@ -1,8 +1,14 @@
-import { z } from 'zod/v4';
-
-import type { Attachment, JsonSchema, JsonValue } from '../../contract';
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type JsonSchema,
+	type Usage,
+} from '../../contract';
+import { isObject } from '../json';
 import { conversation, type RequestCodec } from './request-codec';
-import { answered, count, optionalText, toUsage, type Outcome } from './result-item';
+import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
+import { answered, type Outcome } from './result-item';
 
 export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'maxTemperature'>> {
 	capField(model: string): 'max_tokens' | 'max_completion_tokens';
@@ -35,36 +41,11 @@ export function chatCodec(dialect: ChatDialect): RequestCodec {
 	};
 }
 
-export const cacheDetailsSchema = z
-	.object({ cached_tokens: count.optional(), cache_write_tokens: count.optional() })
-	.nullish();
-
-const chatSchema = z.object({
-	model: optionalText,
-	choices: z.array(
-		z.object({
-			finish_reason: optionalText,
-			// The older completions endpoint has `text` in place of a message.
-			text: optionalText,
-			message: z
-				.object({
-					content: z
-						.union([z.string(), z.array(z.object({ type: z.string(), text: optionalText }))])
-						.nullish(),
-					refusal: optionalText,
-					tool_calls: z.custom<JsonValue>().optional(),
-				})
-				.nullish(),
-		}),
-	),
-	usage: z
-		.object({
-			prompt_tokens: count,
-			completion_tokens: count,
-			prompt_tokens_details: cacheDetailsSchema,
-		})
-		.nullish(),
-});
+/** Chat completions and Responses name their counts differently, and detail their input alike. */
+export function usageOf(input: unknown, output: unknown, inputDetails: unknown): Usage {
+	const { cached_tokens: cached, cache_write_tokens: written } = fieldsOf(inputDetails);
+	return toUsage(countOf(input), countOf(output), countOf(cached), countOf(written));
+}
 
 const FINISH_REASONS = new Map([
 	['model_length', 'length'],
@@ -74,30 +55,26 @@ const FINISH_REASONS = new Map([
 	['stop_sequence', 'stop'],
 ]);
 
-export function readChatCompletion(body: unknown): Outcome | undefined {
-	const reply = chatSchema.safeParse(body).data;
-	if (!reply) return undefined;
-	const { usage } = reply;
-	const choice = reply.choices[0];
-	const { content = choice?.text, refusal, tool_calls: toolCalls } = choice?.message ?? {};
-	const text = Array.isArray(content)
-		? content.map((part) => (part.type === 'text' ? part.text : '')).join('')
-		: (content ?? null);
-	const reason = choice?.finish_reason || null;
+const partText = ({ type, text }: JsonObject) => (type === 'text' ? textOf(text) : '');
+
+export function readChatCompletion({ choices, model, usage }: JsonObject): Outcome | undefined {
+	if (!Array.isArray(choices)) return undefined;
+	const choice = fieldsOf(choices[0]);
+	const message = fieldsOf(choice.message);
+	// The older completions endpoint has `text` in place of a message.
+	const { content = choice.text } = message;
+	const refusal = textOf(message.refusal);
+	const reason = textOf(choice.finish_reason) || null;
 	return answered(
 		{
-			text,
+			text: Array.isArray(content) ? content.map(fieldsOf).map(partText).join('') : textOf(content),
 			detail: refusal,
-			other: Array.isArray(toolCalls) && toolCalls.length > 0 ? toolCalls : undefined,
+			other: entriesOf(message.tool_calls).length > 0 ? message.tool_calls : undefined,
 		},
 		refusal ? 'refusal' : reason && (FINISH_REASONS.get(reason) ?? reason),
-		reply.model,
-		usage &&
-			toUsage(
-				usage.prompt_tokens,
-				usage.completion_tokens,
-				usage.prompt_tokens_details?.cached_tokens,
-				usage.prompt_tokens_details?.cache_write_tokens,
-			),
+		textOf(model),
+		isObject(usage)
+			? usageOf(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
+			: null,
 	);
 }

@@ -1,8 +1,9 @@
-import { z } from 'zod/v4';
-
+import { toUsage, type JsonObject, type JsonValue } from '../../contract';
+import { isObject } from '../json';
 import { USE_OUTPUT } from './merge-params';
 import type { RequestCodec } from './request-codec';
-import { answered, count, optionalText, toUsage, vector, type Outcome } from './result-item';
+import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
+import { answered, type Outcome } from './result-item';
 
 export const dimensionsDirective =
 	(field: string): RequestCodec['directive'] =>
@@ -19,26 +20,23 @@ export function embeddingsCodec(dimensionsField: string): RequestCodec {
 	};
 }
 
-const base64Vector = z.string().transform((text) => {
-	const bytes = Buffer.from(text, 'base64');
+function vectorOf(embedding: JsonValue | undefined): JsonValue[] | undefined {
+	if (typeof embedding !== 'string') return Array.isArray(embedding) ? embedding : undefined;
+	const bytes = Buffer.from(embedding, 'base64');
 	return Array.from({ length: bytes.length >> 2 }, (_, at) => bytes.readFloatLE(at * 4));
-});
-
-const embeddingsSchema = z.object({
-	model: optionalText,
-	data: z.array(z.object({ index: count, embedding: z.union([vector, base64Vector]) })).min(1),
-	usage: z.object({ prompt_tokens: count }).nullish(),
-});
+}
 
 /** A request made elsewhere may have had several inputs, and then gives a list of vectors. */
-export function readEmbeddings(body: unknown): Outcome | undefined {
-	const reply = embeddingsSchema.safeParse(body).data;
-	if (!reply) return undefined;
-	const vectors = reply.data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding);
+export function readEmbeddings({ data, model, usage }: JsonObject): Outcome | undefined {
+	const vectors = entriesOf(data)
+		.map(fieldsOf)
+		.sort((a, b) => countOf(a.index) - countOf(b.index))
+		.map(({ embedding }) => vectorOf(embedding));
+	if (vectors.length === 0 || !vectors.every((vector) => vector !== undefined)) return undefined;
 	return answered(
 		{ embedding: vectors.length === 1 ? vectors[0] : vectors },
 		null,
-		reply.model,
-		reply.usage && toUsage(reply.usage.prompt_tokens, 0),
+		textOf(model),
+		isObject(usage) ? toUsage(countOf(usage.prompt_tokens), 0) : null,
 	);
 }

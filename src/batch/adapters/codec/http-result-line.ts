@@ -1,25 +1,9 @@
-import { z } from 'zod/v4';
-
 import type { RawResultItem } from '../../contract';
 import { isObject, parseJson } from '../json';
 import { readChatCompletion } from './chat-completions';
 import { readEmbeddings } from './embeddings';
-import {
-	answered,
-	count,
-	errored,
-	lineId,
-	toItem,
-	unanswered,
-	unreadable,
-	type Outcome,
-} from './result-item';
-
-const lineSchema = z.object({
-	custom_id: lineId,
-	response: z.object({ status_code: count, body: z.unknown() }).nullish().catch(null),
-	error: z.unknown(),
-});
+import { countOf, fieldsOf, idOf } from './read-value';
+import { answered, errored, toItem, unanswered, unreadable, type Outcome } from './result-item';
 
 /** The body of a chat or embeddings call. That of any other endpoint is kept whole. */
 export function readCompatibleBody(body: unknown): Outcome {
@@ -34,11 +18,12 @@ export function readHttpResultLine(
 	value: unknown,
 	readBody: (body: unknown) => Outcome,
 ): RawResultItem {
-	const line = lineSchema.safeParse(value).data;
-	if (!line) return toItem(null, unreadable());
-	const { custom_id: id, response, error } = line;
-	const status = response?.status_code ?? 0;
-	const body = response?.body;
+	if (!isObject(value)) return toItem(null, unreadable());
+	const { error } = value;
+	const id = idOf(value.custom_id);
+	const response = fieldsOf(value.response);
+	const status = countOf(response.status_code);
+	const { body } = response;
 
 	if (!error && status >= 200 && status < 300) {
 		return toItem(id, readBody(typeof body === 'string' ? parseJson(body) : body));

@@ -9,6 +9,7 @@ import type {
 	Usage,
 } from '../../contract';
 import { isBilling, readComplaint } from '../http/vendor-complaint';
+import { countOf } from './read-value';
 
 /** What a reply holds. It is the `raw` of an item. */
 export interface Answer {
@@ -25,21 +26,7 @@ export interface Answer {
 export type Outcome = Omit<RawResultItem, 'customId' | 'index'>;
 
 export const optionalText = z.string().nullish();
-/** Some vendors send counts as strings, and a count that is odd must not cost a paid answer. */
-export const count = z.unknown().transform((value) => Number(value) || 0);
-export const lineId = z
-	.union([z.string(), z.number().transform(String)])
-	.nullish()
-	.catch(null);
-/** Checking each number of each vector would double the time that a result file takes. */
-export const vector = z.custom<number[]>(Array.isArray);
-
-export function toUsage(input: number, output: number, cached = 0, written = 0): Usage {
-	const usage: Usage = { inputTokens: input, outputTokens: output };
-	if (cached) usage.cachedInputTokens = cached;
-	if (written) usage.cacheWriteTokens = written;
-	return usage;
-}
+export const count = z.unknown().transform(countOf);
 
 export function answered(
 	answer: Answer,

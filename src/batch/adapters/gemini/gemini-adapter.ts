@@ -9,7 +9,7 @@ import type {
 } from '../../contract';
 import { BaseAdapter, type BatchLabel, type BatchSnapshot } from '../base-adapter';
 import { timestamp, toBatchState } from '../batch-state';
-import { count, lineId, optionalText } from '../codec/result-item';
+import { count, optionalText } from '../codec/result-item';
 import { jsonBody, payloadBody } from '../http/request-body';
 import { sendingTimeout, type Call } from '../http/transport';
 import { checkId, idSchema, pathSegment } from '../ids';
@@ -38,7 +38,7 @@ const resourceName = (collection: Collection) =>
 	z.string().refine((name) => idSchema.safeParse(bareId(collection, name)).success);
 
 const inlineEntrySchema = z.looseObject({
-	metadata: z.object({ key: lineId, custom_id: lineId }).nullish(),
+	metadata: z.object({ key: z.unknown(), custom_id: z.unknown() }).nullish(),
 });
 
 const outputSchema = z

@@ -1,20 +1,21 @@
-import { z } from 'zod/v4';
-
-import type { Attachment, JsonObject, OutputDirective, RawResultItem } from '../../contract';
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type OutputDirective,
+	type RawResultItem,
+	type Usage,
+} from '../../contract';
 import { dimensionsDirective } from '../codec/embeddings';
 import { USE_CAP, USE_OUTPUT, USE_PROMPT } from '../codec/merge-params';
 import { userParts, type RequestCodec, type RequestSettings } from '../codec/request-codec';
+import { countOf, entriesOf, fieldsOf, idOf, textOf } from '../codec/read-value';
 import {
 	answered,
-	count,
 	errored,
-	lineId,
-	optionalText,
 	toItem,
-	toUsage,
 	unanswered,
 	unreadable,
-	vector,
 	type Outcome,
 } from '../codec/result-item';
 import { isObject } from '../json';
@@ -107,110 +108,67 @@ export const embedCodec: RequestCodec = {
 	prompt: ({ prompt }) => ({ parts: [textPart(prompt)] }),
 };
 
-const partSchema = z.object({
-	text: optionalText,
-	thought: z.boolean().nullish(),
-	codeExecutionResult: z.unknown(),
-	toolResponse: z.unknown(),
-	functionCall: z.unknown(),
-	inlineData: z.unknown(),
-});
-
-const responseSchema = z.object({
-	modelVersion: optionalText,
-	candidates: z
-		.array(
-			z.object({
-				content: z.object({ parts: z.array(partSchema).nullish() }).nullish(),
-				finishReason: optionalText,
-				finishMessage: optionalText,
-			}),
-		)
-		.nullish(),
-	promptFeedback: z.object({ blockReason: optionalText }).nullish(),
-	embedding: z.object({ values: vector }).nullish(),
-	tokenCount: count.optional(),
-	usageMetadata: z
-		.object({
-			promptTokenCount: count.default(0),
-			toolUsePromptTokenCount: count.default(0),
-			cachedContentTokenCount: count.default(0),
-			candidatesTokenCount: count.default(0),
-			thoughtsTokenCount: count.default(0),
-		})
-		.nullish(),
-});
-
 const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII/;
 
-function toFinishReason(reason: string | null | undefined): string | null {
+function toFinishReason(reason: string | null): string | null {
 	if (!reason) return null;
 	if (reason === 'STOP') return 'stop';
 	if (reason === 'MAX_TOKENS') return 'length';
 	return BLOCKED.test(reason) ? 'content_filter' : reason;
 }
 
-export function readResponse(body: unknown): Outcome {
-	const reply = responseSchema.safeParse(body).data;
-	if (!reply) return answered({});
-	const { modelVersion: model, usageMetadata: tokens, tokenCount } = reply;
-	const usage = tokens
-		? toUsage(
-				tokens.promptTokenCount + tokens.toolUsePromptTokenCount,
-				tokens.candidatesTokenCount + tokens.thoughtsTokenCount,
-				tokens.cachedContentTokenCount,
-			)
-		: tokenCount === undefined
-			? null
-			: toUsage(tokenCount, 0);
-	if (reply.embedding) return answered({ embedding: reply.embedding.values }, null, model, usage);
-
-	const candidate = reply.candidates?.[0];
-	const blockReason = reply.promptFeedback?.blockReason;
-	if (blockReason)
-		return answered({ text: null, detail: blockReason }, 'content_filter', model, usage);
-
-	let text = '';
-	let finishReason = toFinishReason(candidate?.finishReason);
-	let other: JsonObject | undefined;
-	for (const part of candidate?.content?.parts ?? []) {
-		if (part.thought) continue;
-		// Text before a server tool's result is a remark.
-		text = part.codeExecutionResult || part.toolResponse ? '' : text + (part.text ?? '');
-		if (part.functionCall || part.inlineData) other = body as JsonObject;
-		if (part.functionCall && finishReason === 'stop') finishReason = 'functionCall';
-	}
-	const blocked = finishReason === 'content_filter' ? candidate?.finishReason : null;
-	return answered(
-		{ text, other, detail: candidate?.finishMessage ?? blocked },
-		finishReason,
-		model,
-		usage,
+/** Gemini leaves out the counts that are zero, and bills thoughts as output. */
+function usageOf({ usageMetadata: tokens, tokenCount }: JsonObject): Usage | null {
+	if (!isObject(tokens)) return tokenCount === undefined ? null : toUsage(countOf(tokenCount), 0);
+	return toUsage(
+		countOf(tokens.promptTokenCount) + countOf(tokens.toolUsePromptTokenCount),
+		countOf(tokens.candidatesTokenCount) + countOf(tokens.thoughtsTokenCount),
+		countOf(tokens.cachedContentTokenCount),
 	);
 }
 
-const lineSchema = z.object({
-	key: lineId,
-	response: z.unknown(),
-	error: z.unknown(),
-	status: z.unknown(),
-});
+export function readResponse(body: unknown): Outcome {
+	if (!isObject(body)) return answered({});
+	const model = textOf(body.modelVersion);
+	const usage = usageOf(body);
+	const embedding = fieldsOf(body.embedding).values;
+	if (embedding) return answered({ embedding }, null, model, usage);
+
+	const blockReason = textOf(fieldsOf(body.promptFeedback).blockReason);
+	if (blockReason) {
+		return answered({ text: null, detail: blockReason }, 'content_filter', model, usage);
+	}
+
+	const candidate = fieldsOf(entriesOf(body.candidates)[0]);
+	const reason = textOf(candidate.finishReason);
+	let text = '';
+	let finishReason = toFinishReason(reason);
+	let other: JsonObject | undefined;
+	for (const entry of entriesOf(fieldsOf(candidate.content).parts)) {
+		const part = fieldsOf(entry);
+		if (part.thought) continue;
+		// Text before a server tool's result is a remark.
+		text = part.codeExecutionResult || part.toolResponse ? '' : text + (textOf(part.text) ?? '');
+		if (part.functionCall || part.inlineData) other = body;
+		if (part.functionCall && finishReason === 'stop') finishReason = 'functionCall';
+	}
+	const detail =
+		textOf(candidate.finishMessage) ?? (finishReason === 'content_filter' ? reason : null);
+	return answered({ text, other, detail }, finishReason, model, usage);
+}
 
 const GRPC_CANCELLED = 1;
 /** Deadline exceeded, resource exhausted, aborted, internal and unavailable. */
 const GRPC_PASSING = new Set<unknown>([4, 8, 10, 13, 14]);
 
-export function readResultLine(value: unknown): RawResultItem {
-	const line = lineSchema.safeParse(value).data;
-	if (!line) return toItem(null, unreadable());
-	if (line.response && !line.error) return toItem(line.key, readResponse(line.response));
+export function readResultLine(line: unknown): RawResultItem {
+	if (!isObject(line)) return toItem(null, unreadable());
+	const key = idOf(line.key);
+	if (line.response && !line.error) return toItem(key, readResponse(line.response));
 	const error = line.error ?? line.status;
 	// With no response and no error, the request never ran.
-	if (!error) return toItem(line.key, errored(null, 'Gemini gave no reply', true));
+	if (!error) return toItem(key, errored(null, 'Gemini gave no reply', true));
 	const code = isObject(error) ? error.code : undefined;
-	if (code === GRPC_CANCELLED) return toItem(line.key, unanswered('cancelled'));
-	return toItem(
-		line.key,
-		errored(error, 'Gemini gave no reason', GRPC_PASSING.has(code) || undefined),
-	);
+	if (code === GRPC_CANCELLED) return toItem(key, unanswered('cancelled'));
+	return toItem(key, errored(error, 'Gemini gave no reason', GRPC_PASSING.has(code) || undefined));
 }

@@ -139,7 +139,7 @@ export class OpenAiAdapter extends FileAdapter {
 	}
 
 	protected readBody(body: unknown) {
-		return (isObject(body) && body.output && readResponse(body)) || readCompatibleBody(body);
+		return (isObject(body) && readResponse(body)) || readCompatibleBody(body);
 	}
 
 	protected override async awaitUpload(fileId: string): Promise<void> {

@@ -1,7 +1,5 @@
-import { z } from 'zod/v4';
-
-import type { Attachment, JsonValue, OutputDirective } from '../../contract';
-import { cacheDetailsSchema } from '../codec/chat-completions';
+import type { Attachment, JsonObject, JsonValue, OutputDirective } from '../../contract';
+import { usageOf } from '../codec/chat-completions';
 import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../codec/merge-params';
 import {
 	attachmentUrl,
@@ -11,14 +9,9 @@ import {
 	type RequestCodec,
 	type RequestSettings,
 } from '../codec/request-codec';
-import {
-	answered,
-	count,
-	errored,
-	optionalText,
-	toUsage,
-	type Outcome,
-} from '../codec/result-item';
+import { entriesOf, fieldsOf, textOf } from '../codec/read-value';
+import { answered, errored, type Outcome } from '../codec/result-item';
+import { isObject } from '../json';
 import { toOpenAiSchema } from '../schema';
 
 const EXPLICIT = { mode: 'explicit' };
@@ -85,48 +78,25 @@ export function responsesCodec(controlsCache: (model: string) => boolean): Reque
 	};
 }
 
-const responseSchema = z.object({
-	model: optionalText,
-	status: optionalText,
-	error: z.unknown(),
-	incomplete_details: z.object({ reason: optionalText }).nullish(),
-	text: z.object({ format: z.object({ type: optionalText }).nullish() }).nullish(),
-	output: z.array(
-		z.object({
-			type: z.string(),
-			content: z
-				.array(z.object({ type: optionalText, text: optionalText, refusal: optionalText }))
-				.nullish()
-				.catch(null),
-		}),
-	),
-	usage: z
-		.object({ input_tokens: count, output_tokens: count, input_tokens_details: cacheDetailsSchema })
-		.nullish(),
-});
-
-export function readResponse(body: unknown): Outcome | undefined {
-	const reply = responseSchema.safeParse(body).data;
-	if (!reply) return undefined;
-	const { model = null, status, output, usage: tokens } = reply;
-	const details = tokens?.input_tokens_details;
-	const usage = tokens
-		? toUsage(
-				tokens.input_tokens,
-				tokens.output_tokens,
-				details?.cached_tokens,
-				details?.cache_write_tokens,
-			)
+export function readResponse(body: JsonObject): Outcome | undefined {
+	if (!Array.isArray(body.output)) return undefined;
+	const output = body.output.map(fieldsOf);
+	const model = textOf(body.model);
+	const status = textOf(body.status);
+	const tokens = body.usage;
+	const usage = isObject(tokens)
+		? usageOf(tokens.input_tokens, tokens.output_tokens, tokens.input_tokens_details)
 		: null;
-	if (status === 'failed') return { ...errored(reply.error, 'The response failed'), model, usage };
+	if (status === 'failed') return { ...errored(body.error, 'The response failed'), model, usage };
 
 	// Earlier messages are the model's remarks between tool calls.
 	const message = output.findLast(({ type }) => type === 'message');
 	let text = '';
 	let refusal: string | undefined;
-	for (const part of message?.content ?? []) {
-		if (part.type === 'output_text') text += part.text ?? '';
-		else if (part.type === 'refusal') refusal = part.refusal ?? '';
+	for (const entry of entriesOf(message?.content)) {
+		const part = fieldsOf(entry);
+		if (part.type === 'output_text') text += textOf(part.text) ?? '';
+		else if (part.type === 'refusal') refusal = textOf(part.refusal) ?? '';
 	}
 
 	let finishReason = 'stop';
@@ -134,12 +104,12 @@ export function readResponse(body: unknown): Outcome | undefined {
 	const last = output.findLast(({ type }) => type !== 'reasoning');
 	if (refusal !== undefined) finishReason = 'refusal';
 	else if (status && status !== 'completed') {
-		const reason = reply.incomplete_details?.reason ?? status;
+		const reason = textOf(fieldsOf(body.incomplete_details).reason) ?? status;
 		finishReason = reason === 'max_output_tokens' ? 'length' : reason;
 	} else if (last && last !== message) {
-		finishReason = last.type;
-		other = (body as { output: JsonValue }).output;
+		finishReason = textOf(last.type) ?? 'unknown';
+		other = body.output;
 	}
-	const isJson = reply.text?.format?.type?.startsWith('json');
+	const isJson = textOf(fieldsOf(fieldsOf(body.text).format).type)?.startsWith('json');
 	return answered({ text, isJson, other, detail: refusal }, finishReason, model, usage);
 }
