@@ -58,12 +58,12 @@ export class RowWriter {
 
 	async flush(): Promise<void> {
 		if (this.rows.length === 0) return;
-		const rows = `[${this.rows.join(',')}]`;
+		const rows = joinWithin('[', this.rows, ']');
 		const shared = Array.from(this.shared.keys(), ({ json }) => json).join(',');
 		this.digest.update(rows);
 		await this.write(this.firstRow, [
 			['rows', rows],
-			['requests', `{"shared":[${shared}],"rows":[${this.requests.join(',')}]}`],
+			['requests', joinWithin(`{"shared":[${shared}],"rows":[`, this.requests, ']}')],
 		]);
 		this.firstRow += this.rows.length;
 		this.characters = 0;
@@ -101,4 +101,11 @@ export class RowWriter {
 		this.lastWrite.catch(() => {});
 		await setImmediate();
 	}
+}
+
+/** Wrapping the joined text instead would copy all of it once more. It changes `parts`. */
+function joinWithin(open: string, parts: string[], close: string): string {
+	parts[0] = open + parts[0];
+	parts[parts.length - 1] += close;
+	return parts.join(',');
 }

@@ -1,5 +1,4 @@
-import { sql, type Insertable, type Updateable } from 'kysely';
-
+import { sql, type Insertable, type Updateable } from './kysely';
 import type { Sql } from './store';
 import type { BatchRecord, Tables } from './tables';
 

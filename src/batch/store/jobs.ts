@@ -1,5 +1,4 @@
-import type { Insertable, Updateable } from 'kysely';
-
+import type { Insertable, Updateable } from './kysely';
 import type { Sql } from './store';
 import type { JobRecord, Tables } from './tables';
 

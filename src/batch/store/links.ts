@@ -1,5 +1,4 @@
-import { sql } from 'kysely';
-
+import { sql } from './kysely';
 import type { Sql } from './store';
 import { MAX_ROWS_PER_JOB, type RetryKind, type RowProgress, type RowStatus } from './tables';
 

@@ -1,6 +1,5 @@
-import { sql, type Kysely } from 'kysely';
-
 import { LlmBatchStoreError } from '../contract';
+import { sql, type Kysely } from './kysely';
 import type { SqlBackend } from './store';
 import type { Tables } from './tables';
 

@@ -1,7 +1,7 @@
-import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import { Pool, TypeOverrides, types, type PoolConfig } from 'pg';
 
 import { SECOND } from '../contract';
+import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from './kysely';
 import { Store } from './store';
 
 const SCHEMA = 'llm_batch';

@@ -1,5 +1,4 @@
-import { sql } from 'kysely';
-
+import { sql } from './kysely';
 import type { DueRow } from './links';
 import type { Sql } from './store';
 import type { RetryKind, RowStatus } from './tables';

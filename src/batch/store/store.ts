@@ -1,6 +1,12 @@
-import { Kysely, sql, type Dialect, type Driver, type QueryResult, type RawBuilder } from 'kysely';
-
 import { LlmBatchStoreError } from '../contract';
+import {
+	Kysely,
+	sql,
+	type Dialect,
+	type Driver,
+	type QueryResult,
+	type RawBuilder,
+} from './kysely';
 import { migrate } from './migrations';
 import type { Tables } from './tables';
 

@@ -1,4 +1,4 @@
-import type { Generated, Selectable } from 'kysely';
+import type { Generated, Selectable } from './kysely';
 
 export const ROW_STATUSES = [
 	'success',
