@@ -37,19 +37,23 @@ export async function* readRows(
 	const filter = statuses?.length ? statuses : ROW_STATUSES;
 	let inputs = { position: 0, rows: [] as unknown[] };
 
-	const readLinks = (fromRow: number, skip: number) =>
+	const { rowCount } = job.settings;
+	const readLinks = (fromRow: number, toRow: number, skip: number, most: number) =>
 		readRowPage(store, lensOf(job), {
 			fromRow,
+			toRow,
 			offset: skip,
-			limit: Math.min(limit, ROWS_PER_QUERY),
+			limit: most,
 			statuses: filter,
 		});
+	const readPage = (from: number) => readLinks(from, from + ROWS_PER_QUERY, 0, limit);
 
-	let nextLinks: (() => Promise<Link[]>) | undefined = () => readLinks(0, offset);
-	while (nextLinks) {
-		const links: Link[] = await nextLinks();
+	const start = offset > 0 ? (await readLinks(0, rowCount, offset, 1))[0]?.index : 0;
+	if (start === undefined) return;
+	let nextLinks = () => readPage(start);
+	for (let fromRow = start; fromRow < rowCount && limit > 0; fromRow += ROWS_PER_QUERY) {
+		const links = await nextLinks();
 		limit -= links.length;
-		const hasMore = limit > 0 && links.length === ROWS_PER_QUERY;
 		let rows: ResultRow[] = [];
 		let characters = 0;
 		for (const [place, link] of links.entries()) {
@@ -73,7 +77,8 @@ export async function* readRows(
 			}
 			rows.push(row);
 		}
-		nextLinks = hasMore ? await readAhead(readLinks(links.at(-1)!.index + 1, 0)) : undefined;
+		const nextRow = fromRow + ROWS_PER_QUERY;
+		if (nextRow < rowCount && limit > 0) nextLinks = await readAhead(readPage(nextRow));
 		if (rows.length > 0) yield rows;
 	}
 }

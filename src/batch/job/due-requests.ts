@@ -24,9 +24,9 @@ export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
 	const { job, context } = step;
 	const lens = lensOf(job);
 	const chunkOf = (row: DueRow) => readChunk(context.store, job.seq, 'requests', row.index);
-	let pageSize = Math.min(limit, DUE_ROWS_PER_QUERY);
-	while (pageSize > 0) {
-		const rows = await readDueRows(context.store, lens, fromRow, pageSize);
+	for (; fromRow < job.settings.rowCount && limit > 0; fromRow += DUE_ROWS_PER_QUERY) {
+		const toRow = fromRow + DUE_ROWS_PER_QUERY;
+		const rows = await readDueRows(context.store, lens, { fromRow, toRow, limit });
 		let nextChunk = () => chunkOf(rows[0]!);
 		for (let next = 0; next < rows.length;) {
 			context.signal?.throwIfAborted();
@@ -51,10 +51,7 @@ export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
 			if (job.settings.promptCaching) markSharedSystemPrompts(due);
 			yield due;
 		}
-		if (rows.length < pageSize) return;
-		fromRow = rows.at(-1)!.index + 1;
 		limit -= rows.length;
-		pageSize = Math.min(limit, DUE_ROWS_PER_QUERY);
 	}
 }
 

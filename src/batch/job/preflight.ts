@@ -45,8 +45,8 @@ async function pickRow(step: Step, tries: number, fromRow: number) {
 async function lastDue(step: Step, fromRow: number): Promise<DueRequest | undefined> {
 	const { job, context } = step;
 	for (let end = job.settings.rowCount; end > fromRow; end -= ROWS_PER_LOOK) {
-		const start = Math.max(fromRow, end - ROWS_PER_LOOK);
-		const last = (await readDueRows(context.store, lensOf(job), start, ROWS_PER_LOOK)).at(-1);
+		const range = { fromRow: Math.max(fromRow, end - ROWS_PER_LOOK), toRow: end, limit: Infinity };
+		const last = (await readDueRows(context.store, lensOf(job), range)).at(-1);
 		if (last) return firstDue(step, last.index);
 	}
 	return undefined;

@@ -16,5 +16,5 @@ export async function insertAnswers(
 }
 
 export function readAnswers(store: Sql, ids: readonly number[]) {
-	return store.db.selectFrom('answers').selectAll().where('id', 'in', store.oneOf(ids)).execute();
+	return store.db.selectFrom('answers').selectAll().where(store.isOneOf('id', ids)).execute();
 }

@@ -72,7 +72,7 @@ export function readJobBatches(store: Sql, job: number, others: readonly number[
 	const batches = store.db.selectFrom('batches').selectAll();
 	return batches
 		.where('job', '=', job)
-		.unionAll(batches.where('seq', 'in', store.oneOf(others)).where('job', '!=', job))
+		.unionAll(batches.where(store.isOneOf('seq', others)).where('job', '!=', job))
 		.orderBy('seq')
 		.execute();
 }

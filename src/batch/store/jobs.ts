@@ -38,7 +38,7 @@ export function findJob(sql: Sql, column: 'id' | 'run_key', value: string) {
 }
 
 export function readJobs(sql: Sql, seqs: readonly number[]): Promise<JobRecord[]> {
-	return plannedJobs(sql).where('seq', 'in', sql.oneOf(seqs)).execute();
+	return plannedJobs(sql).where(sql.isOneOf('seq', seqs)).execute();
 }
 
 export function visibleJobs(sql: Sql, credentialKey: string, { workflowId, channel }: Audience) {
@@ -73,7 +73,7 @@ export async function addReceipt({ db }: Sql, job: number, executionId: string):
 }
 
 export function readReceipts(sql: Sql, jobs: readonly number[]) {
-	return sql.db.selectFrom('receipts').selectAll().where('job', 'in', sql.oneOf(jobs)).execute();
+	return sql.db.selectFrom('receipts').selectAll().where(sql.isOneOf('job', jobs)).execute();
 }
 
 export async function deleteReceipt({ db }: Sql, job: number, executionId: string): Promise<void> {

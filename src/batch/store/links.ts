@@ -94,31 +94,41 @@ export interface DueRow {
 	cutOffs: number;
 }
 
-export function readDueRows(store: Sql, lens: JobLens, fromRow: number, limit: number) {
-	return jobRows(store, lens)
+/** Pages are ranges of rows: given only a limit, Postgres may sort all the rest for every page. */
+export interface RowRange {
+	fromRow: number;
+	/** The first row after the range. */
+	toRow: number;
+	limit: number;
+}
+
+const rowsIn = (store: Sql, lens: JobLens, { fromRow, toRow, limit }: RowRange) =>
+	jobRows(store, lens)
+		.where('links.row_index', '>=', fromRow)
+		.where('links.row_index', '<', toRow)
+		.orderBy('links.row_index')
+		.limit(Math.min(limit, toRow - fromRow));
+
+export function readDueRows(store: Sql, lens: JobLens, range: RowRange) {
+	return rowsIn(store, lens, range)
 		.select([
 			'links.row_index as index',
 			'requests.id as requestId',
 			'requests.attempts',
 			'requests.cut_offs as cutOffs',
 		])
-		.where('links.row_index', '>=', fromRow)
 		.where(progress(lens), '=', 'unsent')
-		.orderBy('links.row_index')
-		.limit(limit)
 		.$castTo<DueRow>()
 		.execute();
 }
 
-export interface RowPage {
-	fromRow: number;
+export interface RowPage extends RowRange {
 	offset: number;
-	limit: number;
 	statuses: readonly RowStatus[];
 }
 
 export function readRowPage(store: Sql, lens: JobLens, page: RowPage) {
-	return jobRows(store, lens)
+	return rowsIn(store, lens, page)
 		.select([
 			'links.row_index as index',
 			'links.request as requestId',
@@ -127,10 +137,7 @@ export function readRowPage(store: Sql, lens: JobLens, page: RowPage) {
 			'requests.answer',
 			progress(lens).$castTo<RowStatus>().as('status'),
 		])
-		.where('links.row_index', '>=', page.fromRow)
 		.where(progress(lens), 'in', page.statuses)
-		.orderBy('links.row_index')
-		.limit(page.limit)
 		.offset(page.offset)
 		.execute();
 }

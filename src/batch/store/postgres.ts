@@ -40,6 +40,8 @@ export function openPostgresStore(config: PoolConfig): Promise<Store> {
 		unnest: (json, type) =>
 			sql`select ordinality - 1 as position, value::${sql.raw(type)} as value
 				from json_array_elements_text(${json}::json) with ordinality`,
+		// Not a subquery: with stale statistics the planner would scan that once for every row.
+		isOneOf: (column, values) => sql`${column} = any(${`{${values.join(',')}}`}::bigint[])`,
 		createAdapter: () => new PostgresAdapter(),
 		createQueryCompiler: () => new PostgresQueryCompiler(),
 		createIntrospector: (db) => new PostgresIntrospector(db),

@@ -55,7 +55,12 @@ async function pruneAnswers(tx: Sql, id: number): Promise<void> {
 	const wanted = await tx.db
 		.selectFrom('requests')
 		.select('id')
-		.where('id', 'in', tx.oneOf(outcomes.map(([requestId]) => requestId)))
+		.where(
+			tx.isOneOf(
+				'id',
+				outcomes.map(([requestId]) => requestId),
+			),
+		)
 		.where('answer', '=', id)
 		.execute();
 	if (wanted.length === 0) {

@@ -69,7 +69,12 @@ export async function claimRequests(tx: Sql, batch: number, rows: readonly DueRo
 		const { numUpdatedRows } = await tx.db
 			.updateTable('requests')
 			.set({ batch })
-			.where('id', 'in', tx.oneOf(group.map((row) => row.requestId)))
+			.where(
+				tx.isOneOf(
+					'id',
+					group.map((row) => row.requestId),
+				),
+			)
 			.where('batch', 'is', null)
 			.where('attempts', '=', attempts)
 			.executeTakeFirstOrThrow();
@@ -79,7 +84,7 @@ export async function claimRequests(tx: Sql, batch: number, rows: readonly DueRo
 }
 
 const heldBy = (tx: Sql, batch: number, ids: readonly number[]) =>
-	tx.db.updateTable('requests').where('id', 'in', tx.oneOf(ids)).where('batch', '=', batch);
+	tx.db.updateTable('requests').where(tx.isOneOf('id', ids)).where('batch', '=', batch);
 
 /** Gives requests back as they were before the batch took them: it was no attempt. */
 export async function releaseRequests(tx: Sql, batch: number, ids: readonly number[]) {

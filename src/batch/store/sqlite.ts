@@ -28,6 +28,8 @@ export function sqliteBackend(
 		beforeMigration: [],
 		afterPurge: ['pragma incremental_vacuum', 'pragma wal_checkpoint(truncate)'],
 		unnest: (json) => sql`select key as position, value from json_each(${json})`,
+		isOneOf: (column, values) =>
+			sql`${column} in (select value from json_each(${JSON.stringify(values)}))`,
 		// This adapter makes Kysely lend the one connection to one caller at a time.
 		createAdapter: () => new SqliteAdapter(),
 		createQueryCompiler: () => new SqliteQueryCompiler(),

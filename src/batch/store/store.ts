@@ -33,6 +33,7 @@ export interface SqlBackend extends Omit<Dialect, 'createDriver'> {
 	afterPurge: string[];
 	/** A subquery with the columns `position` (from 0) and `value`, from one JSON parameter. */
 	unnest(json: string, type: 'bigint' | 'text'): RawBuilder<unknown>;
+	isOneOf(column: RawBuilder<unknown>, values: readonly number[]): RawBuilder<boolean>;
 	connect(): Promise<SqlConnection>;
 	close(): Promise<void>;
 }
@@ -53,9 +54,8 @@ export class Sql {
 		return this.list<string>(values, 'text');
 	}
 
-	/** The right-hand side of `in`. */
-	oneOf(values: readonly number[]) {
-		return this.db.selectFrom(this.numbers(values)).select('list.value');
+	isOneOf(column: 'id' | 'seq' | 'job', values: readonly number[]) {
+		return this.backend.isOneOf(sql.ref(column), values);
 	}
 
 	private list<Value>(values: readonly unknown[], type: 'bigint' | 'text') {
