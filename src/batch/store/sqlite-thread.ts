@@ -13,6 +13,7 @@ export type SqliteReply =
 const MANY_ROWS = 100;
 
 const MAX_CACHED_STATEMENTS = 200;
+const IDLE_MS = 1000;
 
 const path = workerData as string;
 mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -22,7 +23,7 @@ const database = new DatabaseSync(path);
 database.exec(`
 	pragma busy_timeout = 60000; pragma page_size = 8192; pragma auto_vacuum = incremental;
 	pragma journal_mode = wal; pragma synchronous = full; pragma cache_size = -32000;
-	pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864; pragma secure_delete = fast`);
+	pragma wal_autocheckpoint = 32000; pragma journal_size_limit = 67108864; pragma secure_delete = fast`);
 
 const statements = new Map<string, StatementSync>();
 
@@ -52,12 +53,23 @@ function run([text, parameters]: SqliteQuery): SqliteReply {
 	};
 }
 
+// A job spends most of its life waiting, so the log is folded into the file then, and not mid-run.
+const idle = setTimeout(() => {
+	try {
+		database.exec('pragma wal_checkpoint(passive)');
+	} catch {
+		// A transaction is open or the disk is full. The next pause tries again.
+	}
+}, IDLE_MS).unref();
+
 parentPort?.on('message', (query: SqliteQuery | 'close') => {
 	if (query === 'close') {
+		clearTimeout(idle);
 		database.close();
 		parentPort?.close();
 		return;
 	}
+	idle.refresh();
 	try {
 		parentPort?.postMessage(run(query));
 	} catch (error) {
