@@ -5,6 +5,8 @@ const { UsageError } = require('./usage-error');
 const DELIMITERS = [',', ';', '\t', '|'];
 const TEXT_NAME = /^(text|message|body|content|comment|review|description|question|prompt)s?$/i;
 
+const HEADER_FIRST = 'The first line must be the header, naming every column.';
+
 const list = (values) => values.map((value) => JSON.stringify(value)).join(', ');
 
 function read(bytes, options) {
@@ -21,6 +23,14 @@ function read(bytes, options) {
 	}
 }
 
+/** The line on which a table starts below a title or notes, which would else pass for one column. */
+function findLowerTable(bytes) {
+	const isTable = ({ records = [] }) => records.length === 3 && records[0].length > 1;
+	return [2, 3, 4, 5, 6].find((fromLine) =>
+		DELIMITERS.some((delimiter) => isTable(read(bytes, { delimiter, fromLine, to: 3 }))),
+	);
+}
+
 /** The one reading under which every line has as many cells as the header. */
 function chooseReading(bytes, given) {
 	// Excel takes the delimiter from a first line such as `sep=;`.
@@ -32,6 +42,12 @@ function chooseReading(bytes, given) {
 	const inHeader = delimiters.filter(
 		(delimiter) => read(bytes, { delimiter, fromLine, to: 1 }).records?.[0]?.length > 1,
 	);
+	const tableLine = inHeader.length === 0 && !named && findLowerTable(bytes);
+	if (tableLine) {
+		throw new UsageError(
+			`A table seems to start on line ${tableLine}. ${HEADER_FIRST} For a file of one column, pass --delimiter '|'.`,
+		);
+	}
 	const readings = (inHeader.length > 0 ? inHeader : delimiters).map((delimiter) =>
 		read(bytes, { delimiter, fromLine }),
 	);
@@ -68,6 +84,7 @@ function inspectCsv(bytes, { delimiter: givenDelimiter, column: givenColumn } = 
 	if (!header.includes(column)) {
 		throw new UsageError(`There is no column ${list([column])}. The file has ${list(header)}.`);
 	}
+	if (column === '') throw new UsageError(`The column with the text has no name. ${HEADER_FIRST}`);
 	if (header.indexOf(column) !== header.lastIndexOf(column)) {
 		throw new UsageError(`Two columns are named ${list([column])}. Rename one of them.`);
 	}
