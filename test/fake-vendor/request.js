@@ -1,9 +1,7 @@
 const { countTokens } = require('./answers');
 const { refusalOf } = require('./api-error');
-const { digest } = require('./random');
 
 const ATTACHMENT_TOKENS = 256;
-const LONGEST_KEPT_TEXT = 1000;
 
 /** One row, in a vendor-neutral form. A vendor's reader fills it in from the wire body. */
 class Request {
@@ -61,7 +59,6 @@ class Request {
 		this.body = undefined;
 		this.turns.length = 0;
 		this.attachments.length = 0;
-		if (this.prompt.length > LONGEST_KEPT_TEXT) this.prompt = digest(this.prompt);
 	}
 }
 
