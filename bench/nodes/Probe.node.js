@@ -50,9 +50,12 @@ async function stop({ prefix }, items) {
 	};
 	if (saveProfile) await saveProfile();
 	// A structured answer holds the same text in its field `answer`.
-	json.rightCount = items.filter(
-		({ json: { text, output } }) =>
-			output && (output.answer ?? output) === answerFor(prefix + text),
+	const wrong = items.filter(
+		({ json: { text, output } }) => (output?.answer ?? output) !== answerFor(prefix + text),
+	);
+	json.rightCount = items.length - wrong.length;
+	json.splitCount = wrong.filter(({ json: row }) =>
+		`${row.text}${row.output}`.includes('\ufffd'),
 	).length;
 	return [{ json }];
 }
