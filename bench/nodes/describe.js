@@ -1,19 +1,8 @@
+const { nodeType } = require('../../test/support/test-nodes');
+
+const textParameter = (name) => ({ name, type: 'string', default: '' });
+
 /** The description of a benchmark node with these text parameters. */
-const describe = (name, parameters) => ({
-	name,
-	displayName: name,
-	description: '',
-	group: ['transform'],
-	version: 1,
-	defaults: { name },
-	inputs: ['main'],
-	outputs: ['main'],
-	properties: parameters.map((each) => ({
-		name: each,
-		displayName: each,
-		type: 'string',
-		default: '',
-	})),
-});
+const describe = (name, parameters) => nodeType(name, parameters.map(textParameter)).description;
 
 module.exports = { describe };

@@ -1,6 +1,6 @@
 import { NodeApiError, NodeOperationError, type INode } from 'n8n-workflow';
 
-import { LlmBatchError, LlmBatchVendorError } from '../../../src/batch/contract';
+import { describeError, LlmBatchError, LlmBatchVendorError } from '../../../src/batch/contract';
 
 /** An error as plain data, which can cross from a parked wait to its workflow. */
 export interface Failure {
@@ -16,10 +16,7 @@ export function toFailure(error: unknown): Failure {
 	};
 }
 
-export function explain(error: unknown): string {
-	const { message, remedy } = toFailure(error);
-	return remedy ? `${message.replace(/\.$/, '')}. ${remedy}` : message;
-}
+export const explain = (error: unknown) => describeError(toFailure(error));
 
 export function toNodeError(node: INode, error: unknown): Error {
 	if (!(error instanceof LlmBatchError)) return error as Error;

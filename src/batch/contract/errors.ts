@@ -9,6 +9,10 @@ export class LlmBatchError extends Error {
 	}
 }
 
+/** An error and its remedy as one text, for a place that has room for only one. */
+export const describeError = ({ message, remedy }: { message: string; remedy?: string }) =>
+	remedy ? `${message.replace(/\.$/, '')}. ${remedy}` : message;
+
 /** The caller's requests, schema or settings cannot be used. Nothing was sent. */
 export class LlmBatchInputError extends LlmBatchError {}
 

@@ -1,4 +1,4 @@
-import { LlmBatchError } from '../contract';
+import { LlmBatchError, MINUTE } from '../contract';
 import { findJob } from '../store/jobs';
 import type { JobLens } from '../store/links';
 import type { JobRecord } from '../store/tables';
@@ -71,5 +71,5 @@ export function lensOf({ seq, state, settings, stop }: Job): JobLens {
 }
 
 export function deadlineOf({ created_at, settings }: Job): number {
-	return created_at + (settings.deadlineMinutes ?? Infinity) * 60_000;
+	return created_at + (settings.deadlineMinutes ?? Infinity) * MINUTE;
 }

@@ -1,9 +1,9 @@
-import { LlmBatchInputError, LlmBatchVendorError } from '../contract';
+import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../contract';
 import { updateBatch } from '../store/batches';
 import { releaseRequests } from '../store/requests';
 import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 import { Lease, newBatchKey } from './lease';
-import { describeError, failure, judge, type Outcome } from './outcome';
+import { failure, judge, type Outcome } from './outcome';
 import { OutcomeWriter } from './outcome-writer';
 import type { Step } from './step';
 

@@ -1,4 +1,4 @@
-import type { BatchAdapter, JsonValue, LlmBatchError, RawResultItem, Usage } from '../contract';
+import type { BatchAdapter, JsonValue, RawResultItem, Usage } from '../contract';
 import type { CompiledOutput } from '../output';
 import type { PriceList } from '../pricing';
 import type { Verdict } from '../store/requests';
@@ -41,9 +41,6 @@ export function failure(status: RowStatus, error: string, retry: RetryKind | nul
 	const costUsd = retry === 'billed' ? null : 0;
 	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
 }
-
-export const describeError = ({ message, remedy }: LlmBatchError) =>
-	`${message.replace(/\.$/, '')}. ${remedy}`;
 
 export const EXPIRED = 'The batch expired before the vendor ran this row. It was not billed.';
 export const CANCELLED =

@@ -1,4 +1,5 @@
 import {
+	describeError,
 	LlmBatchInputError,
 	type BatchAdapter,
 	type BatchRequest,
@@ -9,7 +10,6 @@ import type { Budget } from './budget';
 import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
 import { customIdOf } from './land';
 import { newBatchKey } from './lease';
-import { describeError } from './outcome';
 import { queueOf, roomIn } from './queue-limit';
 import { queuedTokens } from './refusal';
 import type { Step } from './step';
