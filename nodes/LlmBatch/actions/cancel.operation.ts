@@ -1,12 +1,11 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import type { BatchContext } from '../../../src/batch/job/context';
-import { cancelJob } from '../../../src/batch/job/manage';
+import { cancelJob, type BatchContext } from '../../../src/batch';
 import { jobItem, readJobId } from '../items/job-item';
 import { forEachJobItem } from '../runtime/on-error';
 
-export function cancel(node: IExecuteFunctions, batch: BatchContext) {
+export function cancel(node: IExecuteFunctions, context: BatchContext) {
 	return forEachJobItem(node, async (input, index) => [
-		jobItem(input, await cancelJob(batch, readJobId(node, index)), index),
+		jobItem(input, await cancelJob(context, readJobId(node, index)), index),
 	]);
 }

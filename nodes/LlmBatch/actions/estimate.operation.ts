@@ -1,16 +1,15 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import type { BatchContext } from '../../../src/batch/job/context';
-import { estimateJob } from '../../../src/batch/job/estimate';
+import { estimateJob, type BatchContext } from '../../../src/batch';
 import { readJobInput } from '../items/job-input';
 import { addHint } from '../runtime/hints';
 
 export async function estimate(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 ): Promise<INodeExecutionData[]> {
-	const input = readJobInput(node, batch.adapter);
-	const result = await estimateJob(batch, input);
+	const input = readJobInput(node, context.adapter);
+	const result = await estimateJob(context, input);
 	if (result.estimatedCostUsd === null) {
 		const hint =
 			"This model's price is not known. Set 'Input Price per Million Tokens' and 'Output Price per Million Tokens' to get a cost.";

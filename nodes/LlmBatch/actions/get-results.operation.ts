@@ -3,13 +3,17 @@ import { Readable } from 'node:stream';
 import type { IExecuteFunctions, INodeExecutionData, ISourceData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import { recordDelivery } from '../../../src/batch/job/collect';
-import type { BatchContext } from '../../../src/batch/job/context';
-import { numberField, parseFields } from '../../../src/batch/job/fields';
-import { isJobId, openJob } from '../../../src/batch/job/job';
-import { checkJob } from '../../../src/batch/job/manage';
-import type { JobSummary } from '../../../src/batch/job/summary';
-import { ROW_STATUSES } from '../../../src/batch/store/tables';
+import {
+	checkJob,
+	isJobId,
+	numberField,
+	openJob,
+	parseFields,
+	recordDelivery,
+	ROW_STATUSES,
+	type BatchContext,
+	type JobSummary,
+} from '../../../src/batch';
 import {
 	failOnPartialErrorOption,
 	limitOption,
@@ -37,23 +41,23 @@ const selectionFields = z.object({
 
 type Selection = z.output<typeof selectionFields>;
 
-export function getResults(node: IExecuteFunctions, batch: BatchContext) {
+export function getResults(node: IExecuteFunctions, context: BatchContext) {
 	return forEachJobItem(node, async (input, index) => {
 		const read = (fields: { name: string }[]) => readOptions(node, fields, index);
 		const options = parseRowOptions(read([...rowShapeOptions, failOnPartialErrorOption]));
 		const selection = parseFields(selectionFields, read([...selectionOptions, limitOption]));
-		const { job, done } = await checkJob(batch, readJobId(node, index), { maySpend: false });
+		const { job, done } = await checkJob(context, readJobId(node, index), { maySpend: false });
 		if (!done && !(selection.rowsSoFar && isJobId(job.jobId))) throw notEnded(job);
 
 		const onError = readOnError(node);
-		const delivery = { options, selection, onError, ...(await pairing(node, batch, job, index)) };
+		const delivery = { options, selection, onError, ...(await pairing(node, context, job, index)) };
 		const items =
 			selection.format === 'file'
-				? [await resultFile(node, batch, job, delivery, jobItem(input, job, index))]
-				: await collectItems(resultItems(batch, job, delivery));
+				? [await resultFile(node, context, job, delivery, jobItem(input, job, index))]
+				: await collectItems(resultItems(context, job, delivery));
 		if (selection.format === 'items') hintAtUnknownField(node, options, items);
 		if (done && isJobId(job.jobId) && reachesLastRow(job, selection)) {
-			await recordDelivery(batch, job.jobId, node.getExecutionId());
+			await recordDelivery(context, job.jobId, node.getExecutionId());
 		}
 		return items;
 	});
@@ -83,11 +87,11 @@ function notEnded(job: JobSummary) {
 /** Within the execution that submitted them, rows pair with the items that Submit was given. */
 async function pairing(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 	{ jobId }: JobSummary,
 	jobIndex: number,
 ): Promise<Pick<RowDelivery, 'pairedItem' | 'withBinaries' | 'isUnpaired'>> {
-	const stored = isJobId(jobId) ? await openJob(batch, jobId) : undefined;
+	const stored = isJobId(jobId) ? await openJob(context, jobId) : undefined;
 	const source = (stored?.settings.note as JobNote | undefined)?.source;
 	if (stored?.execution_id !== node.getExecutionId() || !source) {
 		// A bare number pairs the same, but stops n8n from adding the job item's fields to a failed row.
@@ -120,7 +124,7 @@ function reachesLastRow(job: JobSummary, { offset = 0, limit = Infinity, statuse
 
 async function resultFile(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 	job: JobSummary,
 	delivery: RowDelivery,
 	item: INodeExecutionData,
@@ -130,7 +134,7 @@ async function resultFile(
 	let failure: { error: unknown } | undefined;
 	async function* lines() {
 		try {
-			for await (const page of resultItems(batch, job, { ...delivery, onError })) {
+			for await (const page of resultItems(context, job, { ...delivery, onError })) {
 				yield Buffer.from(page.map(({ json }) => `${JSON.stringify(json)}\n`).join(''));
 			}
 		} catch (error) {

@@ -1,9 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import type { BatchContext } from '../../../src/batch/job/context';
-import { numberField, parseFields } from '../../../src/batch/job/fields';
-import { listJobs } from '../../../src/batch/job/manage';
+import { listJobs, numberField, parseFields, type BatchContext } from '../../../src/batch';
 import { readOptions } from '../runtime/options';
 
 const listFields = z.object({
@@ -17,11 +15,11 @@ const listFields = z.object({
 /** Lists once, however many items arrive. */
 export async function list(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 ): Promise<INodeExecutionData[]> {
 	const names = Object.keys(listFields.shape).map((name) => ({ name }));
 	const { jobStatus: status, ...options } = parseFields(listFields, readOptions(node, names));
 	const workflowId = node.getWorkflow().id ?? '';
-	const jobs = await listJobs(batch, { ...options, status, workflowId, refresh: true });
+	const jobs = await listJobs(context, { ...options, status, workflowId, refresh: true });
 	return jobs.map((job) => ({ json: { ...job }, pairedItem: { item: 0 } }));
 }

@@ -4,8 +4,7 @@ import {
 	type INodeExecutionData,
 } from 'n8n-workflow';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import type { BatchContext } from '../../../src/batch/job/context';
+import { LlmBatchInputError, type BatchContext } from '../../../src/batch';
 import { rowShapeOptions } from '../descriptions/row-options';
 import type { Operation } from '../descriptions/scope';
 import { readOutputFormat } from '../items/output-format';
@@ -23,7 +22,7 @@ import { run } from './run.operation';
 import { submit } from './submit.operation';
 import { wait } from './wait.operation';
 
-type Action = (node: IExecuteFunctions, batch: BatchContext) => Promise<INodeExecutionData[]>;
+type Action = (node: IExecuteFunctions, context: BatchContext) => Promise<INodeExecutionData[]>;
 
 const actions: Record<Operation, Action> = {
 	run,
@@ -48,8 +47,8 @@ export async function route(node: IExecuteFunctions): Promise<INodeExecutionData
 			);
 		}
 		if (node.getInputData().length === 0) return [];
-		return await withSession(node, readConnection(node), (batch) =>
-			actions[operation](node, batch),
+		return await withSession(node, readConnection(node), (context) =>
+			actions[operation](node, context),
 		);
 	} catch (error) {
 		// With any other error, n8n would report a stopped execution as failed.

@@ -1,8 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import { recordDelivery } from '../../../src/batch/job/collect';
-import type { BatchContext } from '../../../src/batch/job/context';
+import { LlmBatchInputError, recordDelivery, type BatchContext } from '../../../src/batch';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
 import { readJobInput } from '../items/job-input';
 import { collectItems, resultItems } from '../items/result-items';
@@ -18,8 +16,8 @@ import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
 import { hintAtJob, planJob, startJob } from './start-job';
 
-export async function run(node: IExecuteFunctions, batch: BatchContext) {
-	const input = readJobInput(node, batch.adapter);
+export async function run(node: IExecuteFunctions, context: BatchContext) {
+	const input = readJobInput(node, context.adapter);
 	const { items } = input;
 	// Everything that could refuse the node's settings goes before anything is sent.
 	const options = parseRowOptions(
@@ -30,10 +28,10 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 	const settings = readWaitSettings(node);
 	assertTimeToWait(node, settings.timeoutHours, input.options.deadlineMinutes);
 
-	const first = await startJob(node, batch, await planJob(batch, input));
+	const first = await startJob(node, context, await planJob(context, input));
 	// n8n pairs a resumed node's items by position, which is wrong once rows are left out.
 	const leavesRowsOut = first.job.requestCount < items.length;
-	const waited = await awaitJobs(node, batch, {
+	const waited = await awaitJobs(node, context, {
 		jobs: new Map([[first.job.jobId, first.job]]),
 		settings: leavesRowsOut ? { ...settings, waitMode: 'hold' } : settings,
 		delivery: { kind: 'rows', options, output: input.options.output },
@@ -42,7 +40,7 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 
 	const job = waited.jobs[0]!;
 	const rows = await collectItems(
-		resultItems(batch, job, {
+		resultItems(context, job, {
 			options,
 			onError: readOnError(node),
 			inputs: items,
@@ -50,7 +48,7 @@ export async function run(node: IExecuteFunctions, batch: BatchContext) {
 			pairedItem: (item) => ({ item }),
 		}),
 	);
-	await recordDelivery(batch, job.jobId, node.getExecutionId());
+	await recordDelivery(context, job.jobId, node.getExecutionId());
 	hintAtJob(node, job, items.length);
 	return rows;
 }

@@ -1,23 +1,26 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { advance } from '../../../src/batch/job/advance';
-import { cleanUp, tidy } from '../../../src/batch/job/clean-up';
-import type { BatchContext } from '../../../src/batch/job/context';
-import { createJob } from '../../../src/batch/job/plan';
-import type { JobSummary } from '../../../src/batch/job/summary';
+import {
+	advance,
+	bestEffort,
+	cleanUp,
+	createJob,
+	type BatchContext,
+	type JobSummary,
+} from '../../../src/batch';
 import type { NodeJobInput } from '../items/job-input';
 import { showProgress } from '../items/job-item';
 import { withJobHint } from '../runtime/errors';
 import { addHint, formatCount } from '../runtime/hints';
 
-export async function planJob(batch: BatchContext, input: NodeJobInput): Promise<string> {
-	await tidy(batch, 'clean up old jobs', () => cleanUp(batch));
-	return createJob(batch, input);
+export async function planJob(context: BatchContext, input: NodeJobInput): Promise<string> {
+	await bestEffort(context, 'clean up old jobs', () => cleanUp(context));
+	return createJob(context, input);
 }
 
 /** Sends what can be sent now. */
-export async function startJob(node: IExecuteFunctions, batch: BatchContext, jobId: string) {
-	const first = await advance(batch, jobId, { maySpend: true }).catch((error: unknown) => {
+export async function startJob(node: IExecuteFunctions, context: BatchContext, jobId: string) {
+	const first = await advance(context, jobId, { maySpend: true }).catch((error: unknown) => {
 		throw withJobHint(error, [jobId]);
 	});
 	// A URL that nothing answers is far more often a typing slip than an outage to wait out.

@@ -1,10 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { tidy } from '../../../src/batch/job/clean-up';
-import { readRows } from '../../../src/batch/job/collect';
-import type { BatchContext } from '../../../src/batch/job/context';
-import { openJob } from '../../../src/batch/job/job';
-import { updateJob } from '../../../src/batch/store/jobs';
+import { bestEffort, readResults, setDetached, type BatchContext } from '../../../src/batch';
 import { readJobInput } from '../items/job-input';
 import { assertTimeToWait } from '../parking/wait-settings';
 import { OutcomeError } from '../runtime/errors';
@@ -13,16 +9,16 @@ import { hintAtJob, planJob, startJob } from './start-job';
 
 export async function submit(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 ): Promise<INodeExecutionData[]> {
-	const input = readJobInput(node, batch.adapter);
+	const input = readJobInput(node, context.adapter);
 	if (isAwaitedDownstream(node)) assertTimeToWait(node, Infinity, input.options.deadlineMinutes);
 
 	const origin = { ...input.origin, detached: true };
-	const jobId = await planJob(batch, { ...input, origin });
-	const job = await handOver(node, batch, jobId).catch(async (error: unknown) => {
+	const jobId = await planJob(context, { ...input, origin });
+	const job = await handOver(node, context, jobId).catch(async (error: unknown) => {
 		// Nobody was given this job, so no trigger may go on to buy it.
-		await tidy(batch, `withdraw job ${jobId}`, () => setDetached(batch, jobId, false));
+		await bestEffort(context, `withdraw job ${jobId}`, () => setDetached(context, jobId, false));
 		throw error;
 	});
 
@@ -34,24 +30,18 @@ export async function submit(
 	return [{ json: { ...job }, pairedItem: input.items.map((_, item) => ({ item })) }];
 }
 
-async function handOver(node: IExecuteFunctions, batch: BatchContext, jobId: string) {
-	const { job } = await startJob(node, batch, jobId);
+async function handOver(node: IExecuteFunctions, context: BatchContext, jobId: string) {
+	const { job } = await startJob(node, context, jobId);
 	if (job.terminalReason === 'failed') {
 		const selection = { statuses: ['error', 'invalid_output', 'missing'] as const, limit: 1 };
-		const [rows] = await Array.fromAsync(readRows(batch, job.jobId, selection));
+		const [rows] = await Array.fromAsync(readResults(context, job.jobId, selection));
 		const reason = job.notice ?? rows?.[0]?.metadata.error;
 		throw new OutcomeError(`No row was answered. ${reason}`, 'Correct that and run again.');
 	}
 	// Retry On Fail comes back to the job that its failed try withdrew.
-	await setDetached(batch, jobId, true);
-	batch.signal?.throwIfAborted();
+	await setDetached(context, jobId, true);
+	context.signal?.throwIfAborted();
 	return job;
-}
-
-async function setDetached(batch: BatchContext, jobId: string, isDetached: boolean) {
-	const { seq, detached } = await openJob(batch, jobId);
-	if (detached !== Number(isDetached))
-		await updateJob(batch.store, seq, { detached: Number(isDetached) });
 }
 
 function isAwaitedDownstream(node: IExecuteFunctions): boolean {

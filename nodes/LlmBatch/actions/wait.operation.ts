@@ -1,26 +1,29 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import type { BatchContext } from '../../../src/batch/job/context';
-import { isJobId, openJob } from '../../../src/batch/job/job';
-import { checkJob } from '../../../src/batch/job/manage';
-import type { JobSummary } from '../../../src/batch/job/summary';
-import { isPassingFault } from '../../../src/batch/job/wait';
+import {
+	checkJob,
+	isJobId,
+	isTransient,
+	openJob,
+	type BatchContext,
+	type JobSummary,
+} from '../../../src/batch';
 import { jobItem, readJobId, showProgress } from '../items/job-item';
 import { awaitJobs } from '../parking/await-jobs';
 import { jobItemsOf, type JobSlot } from '../parking/ticket';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
 import { forEachJobItem } from '../runtime/on-error';
 
-export async function wait(node: IExecuteFunctions, batch: BatchContext) {
+export async function wait(node: IExecuteFunctions, context: BatchContext) {
 	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
 	const settings = readWaitSettings(node);
 
 	async function firstCheck(id: string): Promise<JobSummary> {
-		const stored = isJobId(id) && !isSingleCheck ? await openJob(batch, id) : undefined;
+		const stored = isJobId(id) && !isSingleCheck ? await openJob(context, id) : undefined;
 		if (stored?.state === 'in_progress') {
 			assertTimeToWait(node, settings.timeoutHours, stored.settings.deadlineMinutes);
 		}
-		return (await checkJob(batch, id, { maySpend: true })).job;
+		return (await checkJob(context, id, { maySpend: true })).job;
 	}
 
 	// The first check shows which items name no job, so that under "Continue" the others go on.
@@ -29,7 +32,7 @@ export async function wait(node: IExecuteFunctions, batch: BatchContext) {
 	const checked: INodeExecutionData[] = await forEachJobItem(node, async (input, index) => {
 		const id = readJobId(node, index);
 		const job = await firstCheck(id).catch((error: unknown) => {
-			if (isSingleCheck || !isPassingFault(error)) throw error;
+			if (isSingleCheck || !isTransient(error)) throw error;
 			return null;
 		});
 		ids.set(index, id);
@@ -40,7 +43,7 @@ export async function wait(node: IExecuteFunctions, batch: BatchContext) {
 	if (isSingleCheck) return checked;
 
 	const slots: JobSlot[] = checked.map((item, index) => ({ item, jobId: ids.get(index) }));
-	const waited = await awaitJobs(node, batch, {
+	const waited = await awaitJobs(node, context, {
 		jobs,
 		settings,
 		delivery: { kind: 'jobs', slots },

@@ -2,10 +2,10 @@ import { jsonParse, type IBinaryData, type IExecuteFunctions } from 'n8n-workflo
 
 import {
 	LlmBatchInputError,
+	oversizedFile,
 	type Attachment,
 	type BatchAdapter,
-} from '../../../src/batch/contract';
-import { oversizedFile } from '../../../src/batch/job/rows';
+} from '../../../src/batch';
 import { rowParameter, type RowParameter } from '../templates';
 import { toText } from '../templates/to-text';
 

@@ -1,7 +1,6 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import type { JobOptions } from '../../../src/batch/job/settings';
+import { LlmBatchInputError, type JobOptions } from '../../../src/batch';
 import { addHint } from '../runtime/hints';
 import { inspectPrompt, type PromptInspection } from '../templates';
 

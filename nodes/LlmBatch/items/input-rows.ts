@@ -2,9 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError, type BatchRequest } from '../../../src/batch/contract';
-import { isUnset } from '../../../src/batch/job/fields';
-import type { JobRow } from '../../../src/batch/job/rows';
+import { isUnset, LlmBatchInputError, type BatchRequest, type JobRow } from '../../../src/batch';
 import { locatorPath } from '../runtime/options';
 import { rowParameter, type PromptInspection } from '../templates';
 import { isBlank } from '../templates/is-blank';

@@ -1,10 +1,13 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import type { BatchAdapter } from '../../../src/batch/contract';
-import { numberField, parseFields } from '../../../src/batch/job/fields';
-import type { JobInput } from '../../../src/batch/job/rows';
-import type { JobOptions } from '../../../src/batch/job/settings';
-import type { OutputFormat } from '../../../src/batch/output';
+import {
+	numberField,
+	parseFields,
+	type BatchAdapter,
+	type JobInput,
+	type JobOptions,
+	type OutputFormat,
+} from '../../../src/batch';
 import { channelOption, jobOptions, pricingOptions } from '../descriptions/job-options';
 import { addHint, formatCount } from '../runtime/hints';
 import { readOptions } from '../runtime/options';

@@ -1,8 +1,6 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import { LlmBatchJobNotFoundError } from '../../../src/batch/job/job';
-import type { JobSummary } from '../../../src/batch/job/summary';
+import { LlmBatchInputError, LlmBatchJobNotFoundError, type JobSummary } from '../../../src/batch';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount } from '../runtime/hints';
 import { locatorPath } from '../runtime/options';

@@ -1,14 +1,15 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { numberField, parseFields } from '../../../src/batch/job/fields';
 import {
+	LlmBatchInputError,
+	numberField,
+	parseFields,
 	parseSchema,
 	schemaFromExample,
 	schemaFromFields,
 	type FieldDefinition,
 	type OutputFormat,
-} from '../../../src/batch/output';
-import { LlmBatchInputError } from '../../../src/batch/contract';
+} from '../../../src/batch';
 
 type FormField = Omit<FieldDefinition, 'allowedValues'> & {
 	allowedValues?: { values?: FieldDefinition['allowedValues'] };

@@ -1,12 +1,17 @@
 import type { IDataObject, INodeExecutionData } from 'n8n-workflow';
 
-import type { RowSelection } from '../../../src/batch/job/collect';
-import type { BatchContext } from '../../../src/batch/job/context';
-import { isJobId, openJob } from '../../../src/batch/job/job';
-import { readResults } from '../../../src/batch/job/manage';
-import { noAnswer } from '../../../src/batch/job/outcome';
-import { toResultRow, type ResultRow, type RowMetadata } from '../../../src/batch/job/result-row';
-import type { JobSummary } from '../../../src/batch/job/summary';
+import {
+	isJobId,
+	noAnswer,
+	openJob,
+	readResults,
+	toResultRow,
+	type BatchContext,
+	type JobSummary,
+	type ResultRow,
+	type RowMetadata,
+	type RowSelection,
+} from '../../../src/batch';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount } from '../runtime/hints';
 import type { StoredItem } from './input-rows';
@@ -60,15 +65,15 @@ function toItem(
 
 /** A job's rows as items, a page at a time. It throws at the end if they fail the node. */
 export async function* resultItems(
-	batch: BatchContext,
+	context: BatchContext,
 	job: JobSummary,
 	delivery: RowDelivery,
 ): AsyncIterable<INodeExecutionData[]> {
 	const { options, inputs, selection } = delivery;
-	const stored = isJobId(job.jobId) ? await openJob(batch, job.jobId) : undefined;
+	const stored = isJobId(job.jobId) ? await openJob(context, job.jobId) : undefined;
 	const shape = await rowShape(options, stored?.settings.output);
 	const reasons = new Map<string, number>();
-	for await (const rows of readResults(batch, job.jobId, { ...selection, withData: !inputs })) {
+	for await (const rows of readResults(context, job.jobId, { ...selection, withData: !inputs })) {
 		yield rows.map((row) => {
 			const { index, error, status } = row.metadata;
 			if (hasFailed(row.metadata)) {

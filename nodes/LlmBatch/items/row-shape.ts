@@ -1,10 +1,13 @@
 import type { IDataObject, INodeExecutionData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import { parseFields } from '../../../src/batch/job/fields';
-import type { ResultRow } from '../../../src/batch/job/result-row';
-import { compileOutput, type OutputFormat } from '../../../src/batch/output';
+import {
+	compileOutput,
+	LlmBatchInputError,
+	parseFields,
+	type OutputFormat,
+	type ResultRow,
+} from '../../../src/batch';
 
 const fieldName = (label: string, fallback: string) => {
 	const rule = `'${label}' must be a field name`;

@@ -1,7 +1,6 @@
 import type { ILoadOptionsFunctions, INodeListSearchResult } from 'n8n-workflow';
 
-import { listJobs } from '../../../src/batch/job/manage';
-import type { JobSummary } from '../../../src/batch/job/summary';
+import { listJobs, type JobSummary } from '../../../src/batch';
 import { progressOf } from '../items/job-item';
 import { toNodeError } from '../runtime/errors';
 import { openAdapter, withSession, type Connection } from '../runtime/session';
@@ -39,11 +38,11 @@ export async function searchJobs(
 	filter = '',
 ): Promise<INodeListSearchResult> {
 	const workflowId = node.getCurrentNodeParameter('pickerWorkflowId') as string | undefined;
-	const jobs = await withSession(node, connectionOf(node), async (batch) => {
+	const jobs = await withSession(node, connectionOf(node), async (context) => {
 		const audience = { workflowId: workflowId ?? '' };
-		const inChannel = filter ? await listJobs(batch, { ...audience, channel: filter }) : [];
+		const inChannel = filter ? await listJobs(context, { ...audience, channel: filter }) : [];
 		if (inChannel.length > 0) return inChannel;
-		const own = await listJobs(batch, audience);
+		const own = await listJobs(context, audience);
 		return own.filter((job) => matches(`${job.jobId} ${job.model} ${labelOf(job)}`, filter));
 	}).catch((error: unknown) => {
 		throw toNodeError(node.getNode(), error);

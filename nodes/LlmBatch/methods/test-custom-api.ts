@@ -7,7 +7,7 @@ import type {
 	INodeCredentialTestResult,
 } from 'n8n-workflow';
 
-import { createAdapter, getAdapterRegistration } from '../../../src/batch/registry';
+import { createAdapter, getAdapterRegistration } from '../../../src/batch';
 import { explain } from '../runtime/errors';
 import { n8nFetch } from '../runtime/fetch';
 

@@ -1,9 +1,13 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { HOUR, MINUTE } from '../../../src/batch/contract';
-import type { BatchContext } from '../../../src/batch/job/context';
-import type { JobSummary } from '../../../src/batch/job/summary';
-import { hasEnded, startWait } from '../../../src/batch/job/wait';
+import {
+	hasEnded,
+	HOUR,
+	MINUTE,
+	startWait,
+	type BatchContext,
+	type JobSummary,
+} from '../../../src/batch';
 import { readOnError } from '../runtime/on-error';
 import { keepChecking } from './keep-checking';
 import type { Delivery, Ticket } from './ticket';
@@ -23,10 +27,10 @@ interface Awaited {
 /** Gives the ended jobs, or parks the execution and gives what the node should return meanwhile. */
 export async function awaitJobs(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 	{ jobs, settings, delivery }: Awaited,
 ): Promise<{ jobs: JobSummary[] } | { parked: INodeExecutionData[] }> {
-	const now = batch.clock.now();
+	const now = context.clock.now();
 	const ticket: Ticket = {
 		format: 1,
 		parentExecutionId: node.getExecutionId(),
@@ -38,7 +42,7 @@ export async function awaitJobs(
 		state: { ...startWait(jobs.size, settings.pollSeconds), jobs: [...jobs.values()] },
 	};
 	const until = settings.waitMode === 'hold' ? Infinity : now + IN_PLACE;
-	const state = await keepChecking(node, batch, ticket, ticket.state, { until, maySpend: true });
+	const state = await keepChecking(node, context, ticket, ticket.state, { until, maySpend: true });
 	if (hasEnded(state)) return { jobs: state.jobs as JobSummary[] };
 	return { parked: await runOuterWorkflow(node, { ...ticket, state }) };
 }

@@ -1,9 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { systemClock } from '../../../src/batch/contract';
-import { recordDelivery } from '../../../src/batch/job/collect';
-import { retryStoreFaults } from '../../../src/batch/job/retry-store-faults';
-import type { JobSummary } from '../../../src/batch/job/summary';
+import { recordDelivery, retryStoreFaults, systemClock, type JobSummary } from '../../../src/batch';
 import { showProgress } from '../items/job-item';
 import { collectItems, failedItem, failedRows, resultItems } from '../items/result-items';
 import { rowShape } from '../items/row-shape';
@@ -41,9 +38,9 @@ function deliverRows(
 	{ options }: Extract<Delivery, { kind: 'rows' }>,
 	job: JobSummary,
 ) {
-	return withSession(node, readConnection(node), async (batch) => {
+	return withSession(node, readConnection(node), async (context) => {
 		const rows = await collectItems(
-			resultItems(batch, job, {
+			resultItems(context, job, {
 				options,
 				onError,
 				withBinaries: true,
@@ -51,7 +48,7 @@ function deliverRows(
 			}),
 		);
 		await recordDelivery(
-			batch,
+			context,
 			job.jobId,
 			bothExecutions(node.getExecutionId(), parentExecutionId),
 		);

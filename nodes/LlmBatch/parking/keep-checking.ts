@@ -1,13 +1,13 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import type { BatchContext } from '../../../src/batch/job/context';
-import { cancelJob } from '../../../src/batch/job/manage';
 import {
+	cancelJob,
 	hasEnded,
 	waitForJobs,
+	type BatchContext,
 	type WaitOptions,
 	type WaitState,
-} from '../../../src/batch/job/wait';
+} from '../../../src/batch';
 import { progressOf, showProgress, withBatchIds } from '../items/job-item';
 import { OutcomeError, withJobHint } from '../runtime/errors';
 import type { Ticket } from './ticket';
@@ -15,7 +15,7 @@ import type { Ticket } from './ticket';
 /** Checks the jobs until they end or the next check lies after `until`. Throws at the timeout. */
 export async function keepChecking(
 	node: IExecuteFunctions,
-	batch: BatchContext,
+	context: BatchContext,
 	ticket: Ticket,
 	start: WaitState,
 	{ until, maySpend }: Pick<WaitOptions, 'until' | 'maySpend'>,
@@ -25,9 +25,9 @@ export async function keepChecking(
 	const onCheck = (latest: WaitState) => showProgress(node, (state = latest).jobs);
 	try {
 		const options = { ...settings, until, maySpend, onCheck, giveUpAt: timeoutAt };
-		await waitForJobs(batch, jobIds, options, state);
-		if (hasEnded(state) || batch.clock.now() < timeoutAt) return state;
-		if (settings.cancelOnTimeout) for (const id of jobIds) await cancelJob(batch, id);
+		await waitForJobs(context, jobIds, options, state);
+		if (hasEnded(state) || context.clock.now() < timeoutAt) return state;
+		if (settings.cancelOnTimeout) for (const id of jobIds) await cancelJob(context, id);
 	} catch (error) {
 		throw withJobHint(withBatchIds(error, state.jobs), jobIds);
 	}

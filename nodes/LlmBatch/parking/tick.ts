@@ -1,7 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { SECOND } from '../../../src/batch/contract';
-import { hasEnded, isPassingFault, postpone } from '../../../src/batch/job/wait';
+import { hasEnded, isTransient, postpone, SECOND } from '../../../src/batch';
 import { showProgress } from '../items/job-item';
 import { OutcomeError, toFailure } from '../runtime/errors';
 import { executionState } from '../runtime/executions';
@@ -43,15 +42,15 @@ async function check(
 	before: Progress['state'],
 ): Promise<Progress> {
 	try {
-		const state = await withSession(node, readConnection(node), (batch) =>
-			keepChecking(node, batch, ticket, before, {
+		const state = await withSession(node, readConnection(node), (context) =>
+			keepChecking(node, context, ticket, before, {
 				until: Date.now() + EARLY,
 				maySpend: parentCheck(node, ticket),
 			}),
 		);
 		return hasEnded(state) ? { state, isOver: true } : { state };
 	} catch (error) {
-		if (!isPassingFault(error)) return { state: before, isOver: true, failure: toFailure(error) };
+		if (!isTransient(error)) return { state: before, isOver: true, failure: toFailure(error) };
 		const state = postpone(before, Date.now() + EARLY, error.message);
 		if (Date.now() < ticket.timeoutAt) return { state };
 		return { state, isOver: true, failure: toFailure(timedOut(ticket, state, false)) };

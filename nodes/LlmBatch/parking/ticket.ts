@@ -1,8 +1,6 @@
 import type { INodeExecutionData } from 'n8n-workflow';
 
-import type { JobSummary } from '../../../src/batch/job/summary';
-import type { WaitState } from '../../../src/batch/job/wait';
-import type { OutputFormat } from '../../../src/batch/output';
+import type { JobSummary, OutputFormat, WaitState } from '../../../src/batch';
 import { jobItem } from '../items/job-item';
 import type { OnError } from '../items/result-items';
 import type { RowOptions } from '../items/row-shape';

@@ -1,8 +1,7 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import { numberField, parseFields } from '../../../src/batch/job/fields';
+import { LlmBatchInputError, numberField, parseFields } from '../../../src/batch';
 import { waitOptions } from '../descriptions/wait-options';
 import { readOptions } from '../runtime/options';
 

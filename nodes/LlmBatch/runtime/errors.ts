@@ -1,6 +1,6 @@
 import { NodeApiError, NodeOperationError, type INode } from 'n8n-workflow';
 
-import { describeError, LlmBatchError, LlmBatchVendorError } from '../../../src/batch/contract';
+import { describeError, LlmBatchError, LlmBatchVendorError } from '../../../src/batch';
 
 /** An error as plain data, which can cross from a parked wait to its workflow. */
 export interface Failure {

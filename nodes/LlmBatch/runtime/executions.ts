@@ -1,6 +1,6 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import type { ExecutionState } from '../../../src/batch/job/context';
+import type { ExecutionState } from '../../../src/batch';
 
 /** Rows that a parked wait hands over are delivered only if both executions end well. */
 export const bothExecutions = (child: string, parent: string) => `${child},${parent}`;

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 
 import { isDomainAllowed, type IHttpRequestMethods, type IHttpRequestOptions } from 'n8n-workflow';
 
-import { LlmBatchVendorError } from '../../../src/batch/contract';
+import { LlmBatchVendorError } from '../../../src/batch';
 
 interface HelperReply {
 	statusCode: number;

@@ -1,8 +1,13 @@
 import type { IExecuteFunctions, ILoadOptionsFunctions, ITriggerFunctions } from 'n8n-workflow';
 
-import { LlmBatchInputError, systemClock } from '../../../src/batch/contract';
-import { credentialKeyOf, type BatchContext } from '../../../src/batch/job/context';
-import { createAdapter, getAdapterRegistration } from '../../../src/batch/registry';
+import {
+	createAdapter,
+	credentialKeyOf,
+	getAdapterRegistration,
+	LlmBatchInputError,
+	systemClock,
+	type BatchContext,
+} from '../../../src/batch';
 import { executionState } from './executions';
 import { n8nFetch } from './fetch';
 import { openStore, type StoreKind } from './store';
@@ -43,7 +48,7 @@ export async function openAdapter(node: NodeFunctions, provider: string, signal?
 export async function withSession<Result>(
 	node: NodeFunctions,
 	{ provider, store: storeKind }: Connection,
-	work: (batch: BatchContext) => Promise<Result>,
+	work: (context: BatchContext) => Promise<Result>,
 	signal = 'getExecutionCancelSignal' in node ? node.getExecutionCancelSignal() : undefined,
 ): Promise<Result> {
 	// The store's thread starts while the vendor's SDK loads.

@@ -5,9 +5,13 @@ import { join } from 'node:path';
 
 import type { FunctionsBase } from 'n8n-workflow';
 
-import { LlmBatchInputError } from '../../../src/batch/contract';
-import { EMBEDDED_STORE_FILE, openEmbeddedStore } from '../../../src/batch/store/sqlite';
-import type { Store } from '../../../src/batch/store/store';
+import {
+	EMBEDDED_STORE_FILE,
+	LlmBatchInputError,
+	openEmbeddedStore,
+	openPostgresStore,
+	type Store,
+} from '../../../src/batch';
 
 export type StoreKind = 'embedded' | 'postgres';
 
@@ -84,6 +88,5 @@ async function postgresStore(node: StoreNode): Promise<Store> {
 		? { rejectUnauthorized: false }
 		: (credential.ssl ?? 'disable') !== 'disable';
 	const config = { host, port, database, user, password, ssl };
-	const { openPostgresStore } = await import('../../../src/batch/store/postgres.js');
 	return shared(hash('sha256', JSON.stringify(config)), () => openPostgresStore(config));
 }

@@ -10,15 +10,20 @@ import {
 	type ITriggerResponse,
 } from 'n8n-workflow';
 
-import { HOUR, SECOND } from '../../../src/batch/contract';
-import { cleanUp } from '../../../src/batch/job/clean-up';
-import { recordDelivery } from '../../../src/batch/job/collect';
-import type { BatchContext } from '../../../src/batch/job/context';
-import { parseFields } from '../../../src/batch/job/fields';
-import { listenOnce, type JobPauses, type Listener } from '../../../src/batch/job/listener';
-import { listJobs } from '../../../src/batch/job/manage';
-import type { JobSummary } from '../../../src/batch/job/summary';
-import { isPassingFault } from '../../../src/batch/job/wait';
+import {
+	cleanUp,
+	HOUR,
+	isTransient,
+	listenOnce,
+	listJobs,
+	parseFields,
+	recordDelivery,
+	SECOND,
+	type BatchContext,
+	type JobPauses,
+	type JobSummary,
+	type Listener,
+} from '../../../src/batch';
 import { collectItems, resultItems } from '../items/result-items';
 import { parseRowOptions } from '../items/row-shape';
 import { pollSecondsField } from '../parking/wait-settings';
@@ -73,14 +78,14 @@ class JobFollower {
 	}
 
 	/** The credential is read anew each time, so a replaced key is picked up. */
-	session(work: (batch: BatchContext) => Promise<void>): Promise<void> {
+	session(work: (context: BatchContext) => Promise<void>): Promise<void> {
 		return withSession(this.node, readConnection(this.node), work, this.stopped.signal);
 	}
 
 	start(): void {
 		const { id, name } = this.node.getNode();
 		const key = `${this.audience.workflowId}/${id || name}`;
-		this.poll(key, this.pollSeconds, (batch, job) => this.announce(batch, job));
+		this.poll(key, this.pollSeconds, (context, job) => this.announce(context, job));
 	}
 
 	stop(): void {
@@ -90,13 +95,13 @@ class JobFollower {
 
 	/** Shows the newest ended job, or the next one to end. The published workflow still gets it. */
 	showSample(): Promise<void> {
-		const show = async (batch: BatchContext, job: JobSummary) => {
-			this.node.emit([await this.itemsOf(batch, job)]);
+		const show = async (context: BatchContext, job: JobSummary) => {
+			this.node.emit([await this.itemsOf(context, job)]);
 			this.stop();
 		};
-		return this.session(async (batch) => {
-			const [newest] = await listJobs(batch, { ...this.audience, status: 'ended', limit: 1 });
-			if (newest) await show(batch, newest);
+		return this.session(async (context) => {
+			const [newest] = await listJobs(context, { ...this.audience, status: 'ended', limit: 1 });
+			if (newest) await show(context, newest);
 			else this.poll(randomUUID(), EDITOR_POLL_SECONDS, show);
 		});
 	}
@@ -104,40 +109,40 @@ class JobFollower {
 	private poll(
 		key: string,
 		seconds: number,
-		announce: (batch: BatchContext, job: JobSummary) => Promise<void>,
+		announce: (context: BatchContext, job: JobSummary) => Promise<void>,
 	): void {
 		const round = () =>
-			void this.session(async (batch) => {
+			void this.session(async (context) => {
 				const listener: Listener = {
 					...this.audience,
 					key,
-					announce: (job) => announce(batch, job),
+					announce: (job) => announce(context, job),
 					onFault: (jobId, error) => this.report(error, jobId),
 				};
-				await listenOnce(batch, listener, this.busy, this.pauses);
+				await listenOnce(context, listener, this.busy, this.pauses);
 				if (Date.now() < this.nextCleanUpAt) return;
 				this.nextCleanUpAt = Date.now() + HOUR;
-				await cleanUp(batch);
+				await cleanUp(context);
 			}).catch((error: unknown) => this.report(error));
 		this.timer = setInterval(round, seconds * SECOND);
 		round();
 	}
 
 	/** Resolves when the execution has ended or parked, so a crash before that announces it again. */
-	private async announce(batch: BatchContext, job: JobSummary): Promise<void> {
-		const items = await this.itemsOf(batch, job);
+	private async announce(context: BatchContext, job: JobSummary): Promise<void> {
+		const items = await this.itemsOf(context, job);
 		if (items.length === 0) return;
 		this.stopped.signal.throwIfAborted();
 		const done = this.node.helpers.createDeferredPromise<IRun>();
 		this.node.emit([items], undefined, done);
 		const run = await done.promise.catch(ignoreStop);
-		if (this.rowOptions && run?.status === 'success') await recordDelivery(batch, job.jobId);
+		if (this.rowOptions && run?.status === 'success') await recordDelivery(context, job.jobId);
 	}
 
-	private async itemsOf(batch: BatchContext, job: JobSummary): Promise<INodeExecutionData[]> {
+	private async itemsOf(context: BatchContext, job: JobSummary): Promise<INodeExecutionData[]> {
 		if (!this.rowOptions) return [{ json: { ...job } }];
 		const delivery = { options: this.rowOptions, withBinaries: false, pairedItem: () => undefined };
-		return collectItems(resultItems(batch, job, { ...delivery, onError: 'continue' }));
+		return collectItems(resultItems(context, job, { ...delivery, onError: 'continue' }));
 	}
 
 	/** A lasting fault shows once as a failed execution, which also runs the error workflow. */
@@ -145,7 +150,7 @@ class JobFollower {
 		if (this.stopped.signal.aborted) return;
 		const message = `${jobId ? `Job ${jobId} is held up. ` : ''}${explain(error)}`;
 		this.node.logger.warn(`LLM Batch Trigger: ${message}`);
-		if (isPassingFault(error) || this.reported.has(message)) return;
+		if (isTransient(error) || this.reported.has(message)) return;
 		this.reported.add(message);
 		this.node.saveFailedExecution(new NodeOperationError(this.node.getNode(), message));
 	}

@@ -2,7 +2,7 @@ import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { stopJob, updateRunningJob } from '../store/jobs';
 import { Budget, overBudget } from './budget';
-import { tidy } from './clean-up';
+import { bestEffort } from './clean-up';
 import type { BatchContext } from './context';
 import { followBatch, isWantedElsewhere } from './follow-batch';
 import { deadlineOf, type JobStop } from './job';
@@ -54,7 +54,7 @@ export async function advance(
 
 	if (job.state === 'ended') {
 		// A cancelled job may have left a batch running for another, which never landed all of it.
-		await tidy(context, `check job ${jobId}`, async () => (view = await follow(step, view)));
+		await bestEffort(context, `check job ${jobId}`, async () => (view = await follow(step, view)));
 	} else if (urgent || step.now >= (job.pacing.notBefore ?? 0)) {
 		job.pacing.notice = undefined;
 		let purgeAt: number | undefined;

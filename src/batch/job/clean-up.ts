@@ -11,7 +11,11 @@ import { isUnsettled } from './view';
 const JOBS_PER_CALL = 20;
 
 /** For work that changes no result, such as deleting a vendor file: its failure is a warning. */
-export async function tidy(context: BatchContext, what: string, work: () => Promise<unknown>) {
+export async function bestEffort(
+	context: BatchContext,
+	what: string,
+	work: () => Promise<unknown>,
+) {
 	try {
 		await work();
 		return true;
@@ -23,7 +27,7 @@ export async function tidy(context: BatchContext, what: string, work: () => Prom
 }
 
 export function deleteUpload(context: BatchContext, { seq, input_ref: upload }: BatchRecord) {
-	return tidy(context, `delete the uploaded file ${upload}`, async () => {
+	return bestEffort(context, `delete the uploaded file ${upload}`, async () => {
 		if (upload === null) return;
 		await context.adapter.deleteInput(upload);
 		await updateBatch(context.store, { seq }, { input_ref: null });
@@ -45,7 +49,7 @@ export async function cleanUp(context: BatchContext): Promise<void> {
 		const isGone =
 			batch.credential_key === credentialKey &&
 			(await deleteUpload(context, batch)) &&
-			(await tidy(context, `delete the results of batch ${vendorId}`, async () => {
+			(await bestEffort(context, `delete the results of batch ${vendorId}`, async () => {
 				if (vendorId !== null) await adapter.deleteResults(vendorId);
 			}));
 		if (isGone || batch.purged_at! < giveUpBefore) await deleteBatch(store, batch.seq);

@@ -4,7 +4,7 @@ import type { Audience } from '../store/jobs';
 import { advance } from './advance';
 import type { BatchContext } from './context';
 import type { JobSummary } from './summary';
-import { isPassingFault } from './wait';
+import { isTransient } from './wait';
 
 /** How long a listener that died while announcing a job keeps others from announcing it. */
 const CLAIM = MINUTE;
@@ -48,7 +48,7 @@ export async function listenOnce(
 		const ended = advanceFully(context, id).catch((error: unknown) => {
 			// Each try may encode and upload the whole job.
 			const ms = pause ? Math.min(2 * pause.ms, LONGEST_PAUSE) : FIRST_PAUSE;
-			if (!isPassingFault(error)) pauses.set(id, { ms, until: clock.now() + ms });
+			if (!isTransient(error)) pauses.set(id, { ms, until: clock.now() + ms });
 			throw error;
 		});
 		const announced = ended

@@ -1,8 +1,8 @@
 // What can be done with a job, or with a vendor's own batch, given only its id.
 import { LlmBatchVendorError } from '../contract';
-import { stopJob, visibleJobs, type Audience } from '../store/jobs';
+import { stopJob, updateJob, visibleJobs, type Audience } from '../store/jobs';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
-import { tidy } from './clean-up';
+import { bestEffort } from './clean-up';
 import { readRows, type RowSelection } from './collect';
 import type { BatchContext } from './context';
 import { isJobId, openJob, type JobStop } from './job';
@@ -54,6 +54,13 @@ export async function cancelJob(context: BatchContext, id: string): Promise<JobS
 	return result.acted ? (await check()).job : result.job;
 }
 
+/** A detached job is left running, for a listener or a later execution to collect. */
+export async function setDetached(context: BatchContext, jobId: string, isDetached: boolean) {
+	const { seq, detached } = await openJob(context, jobId);
+	if (detached === Number(isDetached)) return;
+	await updateJob(context.store, seq, { detached: Number(isDetached) });
+}
+
 export interface ListOptions extends Audience {
 	status?: JobSummary['status'];
 	limit?: number;
@@ -75,7 +82,7 @@ export async function listJobs(
 	await TaskPool.each(records.entries(), JOBS_AT_ONCE, async ([index, { id }]) => {
 		// One job that cannot be checked must not hide the list.
 		if (refresh) {
-			await tidy(context, `check job ${id}`, () => advance(context, id, { maySpend: false }));
+			await bestEffort(context, `check job ${id}`, () => advance(context, id, { maySpend: false }));
 		}
 		jobs[index] = summarize(await viewJob(context, id));
 	});

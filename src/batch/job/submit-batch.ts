@@ -2,7 +2,7 @@ import { LlmBatchVendorError } from '../contract';
 import type { SpooledPayload } from '../payload';
 import type { DueRow } from '../store/links';
 import type { BatchRecord } from '../store/tables';
-import { tidy } from './clean-up';
+import { bestEffort } from './clean-up';
 import { failBatch } from './land';
 import { Lease, releaseBatch, RowsTakenError } from './lease';
 import { failure } from './outcome';
@@ -66,7 +66,9 @@ export async function submitBatch(step: Step, draft: Draft): Promise<boolean> {
 	const batch = await recordCreated(step, lease!.batch, vendorId);
 	if (batch?.vendor_id !== vendorId) {
 		// This process stood still for so long that its rows were given to another batch.
-		await tidy(context, `cancel batch ${vendorId}`, () => context.adapter.cancelBatch(vendorId));
+		await bestEffort(context, `cancel batch ${vendorId}`, () =>
+			context.adapter.cancelBatch(vendorId),
+		);
 		return false;
 	}
 	step.acted = true;

@@ -40,7 +40,7 @@ export function postpone(state: WaitState, now: number, notice: string): WaitSta
 	return { ...state, ...backOff(state.intervalMs, now), notice };
 }
 
-export function isPassingFault(error: unknown): error is Error {
+export function isTransient(error: unknown): error is Error {
 	return (
 		error instanceof LlmBatchStoreError || (error instanceof LlmBatchVendorError && error.passing)
 	);
@@ -59,7 +59,7 @@ export async function waitForJobs(
 		try {
 			state = await checkAll(context, ids, options, state);
 		} catch (error) {
-			if (!isPassingFault(error)) throw error;
+			if (!isTransient(error)) throw error;
 			state = postpone(state, clock.now(), error.message);
 		}
 		state.nextCheckAt = Math.min(state.nextCheckAt, giveUpAt);

@@ -1,4 +1,4 @@
-import { Pool, TypeOverrides, types, type PoolConfig } from 'pg';
+import type { PoolConfig } from 'pg';
 
 import { SECOND } from '../contract';
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from './kysely';
@@ -7,7 +7,9 @@ import { Store } from './store';
 const SCHEMA = 'llm_batch';
 
 /** The store for several machines: its own schema in a Postgres database. */
-export function openPostgresStore(config: PoolConfig): Promise<Store> {
+export async function openPostgresStore(config: PoolConfig): Promise<Store> {
+	// Loaded here, so that those who use the embedded store never load the driver.
+	const { Pool, TypeOverrides, types } = await import('pg');
 	const typeParsers = new TypeOverrides();
 	// Ids and counts stay far below 2^53.
 	typeParsers.setTypeParser(types.builtins.INT8, Number);
