@@ -359,7 +359,7 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 			}
 			vendor.fault({ on: 'list', status: 200, body: { message: 'Not a list' }, times: 9 });
 			await expect(adapter.findOrphanedBatch('x', 'y', 0, ref)).rejects.toMatchObject({
-				passing: true,
+				isTransient: true,
 			});
 		});
 
@@ -410,7 +410,10 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 			vendor.fault({ ...fault, times: 2 });
 			await submit(['a']);
 			vendor.fault({ ...fault, times: 99 });
-			await expect(submit(['b'])).rejects.toMatchObject({ passing: true, outcomeUnknown: false });
+			await expect(submit(['b'])).rejects.toMatchObject({
+				isTransient: true,
+				outcomeUnknown: false,
+			});
 			expect(vendor.batches).toHaveLength(1);
 		});
 

@@ -48,6 +48,9 @@ export interface OrphanCandidate {
 	ended: boolean;
 }
 
+/** Gives one request as the text that stands for it in a payload. */
+export type RequestEncoder = (request: BatchRequestInput, customId: string) => string;
+
 /**
  * One vendor's batch API. Calls reject with `LlmBatchVendorError`. Reads are retried briefly;
  * a create or an ordinary call is never repeated once the vendor may have taken it.
@@ -78,16 +81,18 @@ export interface BatchAdapter {
 
 	/** `provider:model` gives `model`. Another provider's prefix is refused. */
 	resolveRequestModel(model: string): string;
+	/** The length of the model's own vectors, or null where it is not known. */
+	embeddingDimensions?(model: string): number | null;
 	/** Throws unless the longest id of a batch of this size fits the vendors' 64 characters. */
 	checkCustomIdLength(idempotencyKey: string, requestCount: number): void;
 	/** Throws `LlmBatchInputError` for a spec that the vendor cannot serve. */
 	buildOutputDirective(output: OutputSpec): OutputDirective;
 	/**
-	 * The encoder of one batch; it builds the output directive once. The encoder throws
-	 * `LlmBatchInputError` for a request that this vendor cannot take, or that is over
-	 * `maxRequestBytes`. `model` is a bare name.
+	 * `directive` is what `buildOutputDirective` gave for `output`; without it, the adapter builds
+	 * it. The encoder throws `LlmBatchInputError` for a request that this vendor cannot take, or
+	 * that is over `maxRequestBytes`. `model` is a bare name.
 	 */
-	requestEncoder(output: OutputSpec): (request: BatchRequestInput, customId: string) => string;
+	requestEncoder(output: OutputSpec, directive?: OutputDirective): RequestEncoder;
 	/** Checks count, size and id length, with no network call. Throws `LlmBatchInputError`. */
 	validateRequests(payload: BatchPayload): void;
 

@@ -42,7 +42,7 @@ export type VendorFault =
 	/** This side's network rules, or a redirect to another origin, forbid the call. */
 	| 'blocked';
 
-const PASSING_FAULTS: ReadonlySet<VendorFault> = new Set([
+const TRANSIENT_FAULTS: ReadonlySet<VendorFault> = new Set([
 	'queue_full',
 	'rate_limit',
 	'server',
@@ -75,8 +75,8 @@ export class LlmBatchVendorError extends LlmBatchError {
 	}
 
 	/** Waiting may be enough. */
-	get passing(): boolean {
-		return PASSING_FAULTS.has(this.fault);
+	get isTransient(): boolean {
+		return TRANSIENT_FAULTS.has(this.fault);
 	}
 
 	/** The vendor may have acted on the call, so a create must be looked up and not sent again. */

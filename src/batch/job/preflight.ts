@@ -77,7 +77,9 @@ function letBatchProceed(error: unknown): undefined {
 	const isNoVerdict =
 		error instanceof LlmBatchVendorError &&
 		// A key may be allowed batches and nothing else.
-		(error.passing || error.status === 403 || ['unsupported', 'not_found'].includes(error.fault));
+		(error.isTransient ||
+			error.status === 403 ||
+			['unsupported', 'not_found'].includes(error.fault));
 	if (!isNoVerdict) throw error;
 	return undefined;
 }

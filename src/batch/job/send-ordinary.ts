@@ -93,7 +93,8 @@ class Caller {
 async function vendorIsUp(step: Step): Promise<boolean> {
 	const fault = await step.context.adapter.listModels().then(
 		() => undefined,
-		(error: unknown) => (error instanceof LlmBatchVendorError && error.passing ? error : undefined),
+		(error: unknown) =>
+			error instanceof LlmBatchVendorError && error.isTransient ? error : undefined,
 	);
 	step.job.pacing.vendorDown = fault !== undefined;
 	if (fault) step.rideOut(fault);

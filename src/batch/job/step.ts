@@ -53,7 +53,7 @@ export class Step {
 	/** Notes a fault that waiting may cure, and throws any other. */
 	rideOut(error: unknown): void {
 		this.context.signal?.throwIfAborted();
-		if (!(error instanceof LlmBatchVendorError && error.passing)) throw error;
+		if (!(error instanceof LlmBatchVendorError && error.isTransient)) throw error;
 		this.fault = error;
 		this.job.pacing.notice = `${error.message} (it will be tried again)`;
 		if (error.retryAfterMs) this.pause(error.retryAfterMs);

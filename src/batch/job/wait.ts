@@ -42,7 +42,8 @@ export function postpone(state: WaitState, now: number, notice: string): WaitSta
 
 export function isTransient(error: unknown): error is Error {
 	return (
-		error instanceof LlmBatchStoreError || (error instanceof LlmBatchVendorError && error.passing)
+		error instanceof LlmBatchStoreError ||
+		(error instanceof LlmBatchVendorError && error.isTransient)
 	);
 }
 

@@ -137,7 +137,7 @@ class Play {
 		await this.simulation.sleep(seconds * SECOND);
 		this.cancelled.add(jobId);
 		await this.inProcess({}, (context) =>
-			batch.cancelJob(context, jobId).catch((error) => assert.ok(error.passing, error)),
+			batch.cancelJob(context, jobId).catch((error) => assert.ok(error.isTransient, error)),
 		);
 	}
 

@@ -11,7 +11,7 @@ export interface RetryPolicy {
 
 export const READ_POLICY: RetryPolicy = {
 	delays: [0.5 * SECOND, 2 * SECOND],
-	repeats: (error) => error.passing,
+	repeats: (error) => error.isTransient,
 };
 
 export async function retry<T>(
