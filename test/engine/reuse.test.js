@@ -1,6 +1,6 @@
-const { answerFor } = require('../../fake-vendor');
-const { batchNode, billed, code, current, execute, rowsOf, run, step } = require('./harness');
-const { operate, submit } = require('./harness');
+const { answerFor } = require('../fake-vendor');
+const { batchNode, billed, code, current, execute, operate, rowsOf, run } = require('./harness');
+const { step, submit } = require('./harness');
 
 const rows = rowsOf('one', 'two');
 const reused = ({ json }) => json.map(({ llmBatch }) => llmBatch.reused);
@@ -128,4 +128,11 @@ test('rows count as delivered only once Get Results has read their last page', a
 	};
 	expect(await reusedAfter({ limit: 1 })).toBe(2);
 	expect(await reusedAfter({ limit: 1, offset: 1 })).toBe(0);
+});
+
+test('a retried execution reuses answers that were delivered', async () => {
+	const { data } = await run({}, rows);
+	const { json } = await run({}, rows, { getRunExecutionData: async () => data, mode: 'retry' });
+	expect(json.map(({ llmBatch }) => llmBatch.reused)).toEqual([true, true]);
+	expect(billed()).toEqual({ one: 1, two: 1 });
 });

@@ -1,9 +1,10 @@
 // The LLM Batch node in n8n's engine, with a fresh fake vendor on loopback for each test.
-const { chain, runWorkflow, userFolder } = require('../../support/engine');
-const { LlmBatch } = require('../../../nodes/LlmBatch/LlmBatch.node');
-const { closeStores } = require('../../../nodes/LlmBatch/runtime/store');
-const { answerFor, createFakeVendor } = require('../../fake-vendor');
-const { nodeType } = require('../../support/test-nodes');
+const { chain, runWorkflow, userFolder } = require('../support/engine');
+const { LlmBatch } = require('../../nodes/LlmBatch/LlmBatch.node');
+const { closeStores, openStore } = require('../../nodes/LlmBatch/runtime/store');
+const { LlmBatchStoreError } = require('../../src/batch');
+const { answerFor, createFakeVendor } = require('../fake-vendor');
+const { nodeType } = require('../support/test-nodes');
 
 const TYPE = 'n8n-nodes-llm-batch.llmBatch';
 const API_KEY = 'sk-engine-0123456789abcdef';
@@ -27,6 +28,7 @@ beforeEach(async () => {
 	await current.vendor.listen();
 });
 afterEach(() => current.vendor.close());
+afterEach(() => jest.restoreAllMocks());
 afterAll(closeStores);
 
 function credentialsFor(changes = {}) {
@@ -150,11 +152,28 @@ function refuseBadRows() {
 		prompt.startsWith('bad') ? { error: { status: 400, message: 'Not allowed' } } : undefined;
 }
 
+async function nodeStore() {
+	let store;
+	await execute([
+		code('Open', async (_, node) => ((store = await openStore(node, 'embedded')), [[]])),
+	]);
+	return store;
+}
+
+/** Makes the store's next queries fail. */
+async function breakStore(times) {
+	const executor = (await nodeStore()).db.getExecutor();
+	const query = jest.spyOn(executor, 'executeQuery');
+	const fault = new LlmBatchStoreError('The store is down', 'Wait.');
+	for (let time = 0; time < times; time++) query.mockRejectedValueOnce(fault);
+	return query;
+}
+
 const billed = () => Object.fromEntries(current.vendor.billed);
 const sentRequests = () => current.vendor.batches.flatMap(({ requests }) => requests);
 
 module.exports = {
 	...{ API_KEY, nodeTypes, current, userFolder, billed, sentRequests, refuseBadRows },
 	...{ batchNode, step, sink, code, locator, execute, run, operate, submit },
-	...{ rowsOf, metadata, unsent, answered },
+	...{ rowsOf, metadata, unsent, answered, nodeStore, breakStore },
 };

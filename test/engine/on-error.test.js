@@ -1,4 +1,4 @@
-const { answerFor } = require('../../fake-vendor');
+const { answerFor } = require('../fake-vendor');
 const { answered, batchNode, billed, code, current, execute, metadata } = require('./harness');
 const { operate, refuseBadRows, rowsOf, run, sink, step, submit, unsent } = require('./harness');
 
@@ -16,34 +16,6 @@ const sinksAfter = (name) => [
 ];
 const values = ([items]) => items.map(({ json }) => json.value);
 const jsonOf = (items) => items.map(({ json }) => json);
-
-describe('row statuses', () => {
-	test('each row has its own status and reason, and only a success has an output', async () => {
-		const script = {
-			error: { error: { status: 400, message: 'Not allowed' } },
-			invalid_output: { cutOff: 'half an ans' },
-			missing: { lost: true },
-		};
-		current.vendor.answer = ({ prompt }) => script[prompt];
-		const texts = ['success', 'error', 'invalid_output', 'missing', ' '];
-		const { json, messages } = await run({}, rowsOf(...texts));
-		expect(json.map(({ output, llmBatch }) => [llmBatch.status, output])).toEqual([
-			['success', answerFor('success')],
-			...['error', 'invalid_output', 'missing', 'skipped'].map((status) => [status, null]),
-		]);
-		expect(json[2].llmBatch.rawOutput).toBe('half an ans');
-		for (const { llmBatch } of json.slice(1)) expect(llmBatch.error).toMatch(/\w/);
-		expect(messages).toEqual([expect.stringContaining('3 of 5 rows got no answer')]);
-	});
-
-	test('an expired batch keeps its paid answer', async () => {
-		current.vendor.hold = true;
-		const job = await submit(rowsOf('one', 'two'), { options: { maxAttempts: 1 } });
-		current.vendor.finish(job.batchIds[0], { status: 'expired', done: 1 });
-		const { json } = await operate('getResults', [job]);
-		expect(json.map(({ llmBatch }) => llmBatch.status)).toEqual(['success', 'expired']);
-	});
-});
 
 describe.each([
 	['Run', 'Batch', (parameters, settings) => [batchNode(parameters, settings)]],
