@@ -23,11 +23,12 @@ import {
 	type VendorFault,
 } from '../contract';
 import { listAdapters } from '../registry';
+import { retry, type RetryPolicy } from '../util/retry';
 import { createBodyEncoder } from './codec/body-encoder';
 import { megabytes } from './codec/check-request';
 import type { RequestCodec } from './codec/request-codec';
 import { extractOutput, toItem, type Answer, type Outcome } from './codec/result-item';
-import { retry, type RetryPolicy } from './http/retry';
+import { hasFault } from './http/classify-failure';
 import { Transport, type Call, type Send } from './http/transport';
 import { readResults, type ResultFile } from './read-results';
 import type { Vendor } from './vendors';
@@ -38,13 +39,10 @@ const ORDINARY_CALL_TIMEOUT = 10 * MINUTE;
 const CLEANUP_TIMEOUT = 10 * SECOND;
 const MAX_LIST_PAGES = 1000;
 
-const hasFault = (error: unknown, fault: VendorFault) =>
-	error instanceof LlmBatchVendorError && error.fault === fault;
-
 /** A create refused for an upload that is not visible yet made nothing, so it can be repeated. */
 const FRESH_UPLOAD_POLICY: RetryPolicy = {
 	delays: [SECOND, 2 * SECOND, 4 * SECOND, 8 * SECOND],
-	repeats: (error) => error.fault === 'not_found',
+	shouldRetry: (error) => hasFault(error, 'not_found'),
 };
 
 export type BatchLabel = Pick<SubmitOptions, 'idempotencyKey' | 'inputFingerprint'>;
@@ -347,7 +345,7 @@ export abstract class BaseAdapter implements BatchAdapter {
 			return await retry(attempt, FRESH_UPLOAD_POLICY, this.transport.clock, signal);
 		} catch (error) {
 			if (!hasFault(error, 'not_found')) throw error;
-			const { message, status } = error as LlmBatchVendorError;
+			const { message, status } = error;
 			// The one fault that says "nothing was made, try again later" and not "send less".
 			throw this.transport.error(message, 'rate_limit', { status });
 		}

@@ -1,4 +1,4 @@
-import type { VendorFault } from '../../contract';
+import { LlmBatchVendorError, SECOND, type VendorFault } from '../../contract';
 import { isBilling, isQueueLimit, type Complaint } from './vendor-complaint';
 
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
@@ -19,6 +19,9 @@ export const REMEDIES: Record<VendorFault, string> = {
 	interrupted: 'Try again, and check the network and any proxy if it goes on.',
 	blocked: "Set the credential's base URL to the address that serves the API, with no redirect.",
 };
+
+export const hasFault = (error: unknown, ...faults: VendorFault[]): error is LlmBatchVendorError =>
+	error instanceof LlmBatchVendorError && faults.includes(error.fault);
 
 const BAD_KEY = /API key (not valid|expired)/i;
 const ABSENT_FILE =
@@ -59,6 +62,14 @@ export function classifyStatus(status: number, complaint: Complaint, kind: CallK
 		if (NO_ROUTE.test(message) || (kind === 'upload' && !namesModel)) return 'unsupported';
 	}
 	return 'invalid';
+}
+
+export function readRetryAfter(headers: Headers | undefined, now: number): number | undefined {
+	const milliseconds = Number(headers?.get('retry-after-ms') ?? NaN);
+	const header = headers?.get('retry-after') ?? '';
+	const wait = [milliseconds, header ? Number(header) * SECOND : NaN, Date.parse(header) - now];
+	const stated = wait.find(Number.isFinite);
+	return stated === undefined ? undefined : Math.max(0, stated);
 }
 
 const NEVER_CONNECTED =

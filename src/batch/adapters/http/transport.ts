@@ -10,6 +10,7 @@ import {
 	type VendorErrorDetails,
 	type VendorFault,
 } from '../../contract';
+import { retry, type RetryPolicy } from '../../util/retry';
 import { checkApiKey, checkBaseUrl, checkHeaders } from '../connection-settings';
 import { parseJson } from '../json';
 import { MB, type Vendor } from '../vendors';
@@ -17,12 +18,12 @@ import {
 	causeChain,
 	classifyStatus,
 	neverConnected,
+	readRetryAfter,
 	REMEDIES,
 	type CallKind,
 } from './classify-failure';
 import { createGuardedFetch, FetchFailure } from './guarded-fetch';
 import type { RequestBody } from './request-body';
-import { READ_POLICY, readRetryAfter, retry } from './retry';
 import { createScrubber } from './scrub-secrets';
 import { readComplaint, statedTokenLimit } from './vendor-complaint';
 
@@ -32,6 +33,11 @@ export const IDLE_TIMEOUT = 2 * MINUTE;
 /** Only Gemini's inline results come near it: they arrive whole, and twice. */
 const MAX_REPLY_BYTES = 400 * MB;
 const MAX_COMPLAINT_BYTES = MB;
+
+const READ_POLICY: RetryPolicy = {
+	delays: [0.5 * SECOND, 2 * SECOND],
+	shouldRetry: (error) => error instanceof LlmBatchVendorError && error.isTransient,
+};
 
 /** Allows for an uplink as slow as 2 Mbit/s. */
 export const sendingTimeout = (bytes: number) => REPLY_TIMEOUT + Math.ceil(bytes / 250);

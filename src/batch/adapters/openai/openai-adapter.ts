@@ -10,6 +10,7 @@ import {
 	type ModelInfo,
 	type OutputSpec,
 } from '../../contract';
+import { retry, type RetryPolicy } from '../../util/retry';
 import type { BatchLabel, BatchSnapshot } from '../base-adapter';
 import { timestamp, toBatchState } from '../batch-state';
 import { embeddingsCodec } from '../codec/embeddings';
@@ -23,8 +24,8 @@ import {
 	toMetadata,
 	type FileCalls,
 } from '../file-adapter';
+import { hasFault } from '../http/classify-failure';
 import { jsonBody } from '../http/request-body';
-import { retry, type RetryPolicy } from '../http/retry';
 import type { Send, Transport } from '../http/transport';
 import { checkId, createdId } from '../ids';
 import { isObject } from '../json';
@@ -42,7 +43,7 @@ const NOT_FOR_TEXT =
 /** About five minutes in all. */
 const PROCESSING_POLICY: RetryPolicy = {
 	delays: [1, 2, 4, 8, ...Array<number>(19).fill(15)].map((seconds) => seconds * SECOND),
-	repeats: (error) => error.fault === 'rate_limit' || error.fault === 'not_found',
+	shouldRetry: (error) => hasFault(error, 'rate_limit', 'not_found'),
 };
 
 const batchSchema = z.object({
