@@ -48,5 +48,6 @@ export async function createAdapter(
 			`Use a credential of type ${registration.connTypes.join(' or ')}, or change the provider.`,
 		);
 	}
-	return await registration.create(options);
+	const setup = { ...options, isProvider: (prefix: string) => registrations.has(prefix) };
+	return await registration.create(setup);
 }

@@ -22,7 +22,6 @@ import {
 	type SubmitResult,
 	type VendorFault,
 } from '../contract';
-import { listAdapters } from '../registry';
 import { retry, type RetryPolicy } from '../util/retry';
 import { createBodyEncoder } from './codec/body-encoder';
 import { megabytes } from './codec/check-request';
@@ -83,12 +82,14 @@ export abstract class BaseAdapter implements BatchAdapter {
 
 	protected readonly transport: Transport;
 	private readonly requestByteLimit: number;
+	private readonly isProvider?: (name: string) => boolean;
 
 	protected constructor(
-		options: AdapterOptions,
+		options: AdapterOptions & { isProvider?: (name: string) => boolean },
 		private readonly vendor: Vendor,
 		keyHeaders: (apiKey: string) => Record<string, string>,
 	) {
+		this.isProvider = options.isProvider;
 		this.name = vendor.name;
 		this.connTypes = vendor.connTypes;
 		this.features = vendor.features;
@@ -139,7 +140,7 @@ export abstract class BaseAdapter implements BatchAdapter {
 		if (colon > 0) {
 			const prefix = name.slice(0, colon).toLowerCase();
 			if (prefix === this.name) name = name.slice(colon + 1).trim();
-			else if (listAdapters().some((adapter) => adapter.name === prefix)) {
+			else if (this.isProvider?.(prefix)) {
 				throw new LlmBatchInputError(
 					`The model '${name}' is for the provider '${prefix}', not '${this.name}'`,
 					'Change the provider, or choose one of its own models.',
