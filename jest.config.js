@@ -17,4 +17,7 @@ module.exports = {
 		project('e2e', ['<rootDir>/test/e2e/**/*.test.js']),
 	],
 	testTimeout: 30_000,
+	...(process.env.CI === 'true' && {
+		reporters: ['default', '<rootDir>/test/support/fail-on-skip.js'],
+	}),
 };

@@ -1,4 +1,4 @@
-// n8n's editor in the Chromium on PATH. Where there is none, skip: `chromiumPath ? describe : ...`.
+// n8n's editor in the Chromium on PATH. Without one its tests are skipped, which fails the run in CI.
 const { existsSync } = require('node:fs');
 const { delimiter, join } = require('node:path');
 

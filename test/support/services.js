@@ -1,5 +1,5 @@
 // Throwaway Postgres and Redis servers on loopback, from the programs installed on this machine.
-// Where one is missing, skip its tests: `(available.postgres ? describe : describe.skip)(...)`.
+// Without a program its tests are skipped, which fails the run in CI.
 const { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { delimiter, join } = require('node:path');
