@@ -1,17 +1,17 @@
 export * from './contract';
 export { advance, type AdvanceOptions, type AdvanceResult } from './job/advance';
-export { bestEffort, cleanUp } from './job/clean-up';
-export { recordDelivery, type RowSelection } from './job/collect';
+export { bestEffort, cleanUp } from './job/lifecycle/clean-up';
+export { recordDelivery, type RowSelection } from './job/results/read-rows';
 export {
 	credentialKeyOf,
 	type BatchContext,
 	type ExecutionState,
 	type JobOrigin,
-} from './job/context';
-export { estimateJob, type Estimate } from './job/estimate';
-export { isUnset, numberField, parseFields } from './job/fields';
-export { isJobId, LlmBatchJobNotFoundError, openJob } from './job/job';
-export { listenOnce, type JobPauses, type Listener } from './job/listener';
+} from './job/state/context';
+export { estimateJob, type Estimate } from './job/plan/estimate-job';
+export { isUnset, numberField, parseFields } from './util/parse-fields';
+export { isJobId, LlmBatchJobNotFoundError, openJob } from './job/state/job';
+export { listenOnce, type JobPauses, type Listener } from './job/listen-once';
 export {
 	cancelJob,
 	checkJob,
@@ -20,13 +20,13 @@ export {
 	setDetached,
 	type ListOptions,
 } from './job/manage';
-export { noAnswer } from './job/outcome';
-export { createJob } from './job/plan';
-export { toResultRow, type ResultRow, type RowMetadata } from './job/result-row';
-export { retryStoreFaults } from './job/retry-store-faults';
-export { oversizedFile, type JobInput, type JobRow } from './job/rows';
-export type { JobOptions } from './job/settings';
-export type { JobSummary, TerminalReason } from './job/summary';
+export { noAnswer } from './job/state/outcome';
+export { createJob } from './job/plan/create-job';
+export { toResultRow, type ResultRow, type RowMetadata } from './job/results/result-row';
+export { retryStoreFaults } from './job/state/retry-store-faults';
+export { oversizedFile, type JobInput, type JobRow } from './job/plan/read-input';
+export type { JobOptions } from './job/state/settings';
+export type { JobSummary, TerminalReason } from './job/state/summarize';
 export {
 	hasEnded,
 	isTransient,
@@ -35,7 +35,7 @@ export {
 	waitForJobs,
 	type WaitOptions,
 	type WaitState,
-} from './job/wait';
+} from './job/wait-for-jobs';
 export {
 	compileOutput,
 	parseSchema,

@@ -5,14 +5,14 @@ import {
 	type AdapterOptions,
 	type BatchRequestInput,
 } from './contract';
-import { cleanUp } from './job/clean-up';
-import { readRows, recordDelivery } from './job/collect';
-import { credentialKeyOf, type BatchContext } from './job/context';
-import { createJob } from './job/plan';
-import type { ResultRow } from './job/result-row';
-import type { JobOptions } from './job/settings';
-import type { JobSummary } from './job/summary';
-import { hasEnded, waitForJobs } from './job/wait';
+import { cleanUp } from './job/lifecycle/clean-up';
+import { readRows, recordDelivery } from './job/results/read-rows';
+import { credentialKeyOf, type BatchContext } from './job/state/context';
+import { createJob } from './job/plan/create-job';
+import type { ResultRow } from './job/results/result-row';
+import type { JobOptions } from './job/state/settings';
+import type { JobSummary } from './job/state/summarize';
+import { hasEnded, waitForJobs } from './job/wait-for-jobs';
 import { createAdapter } from './registry';
 import type { Store } from './store/store';
 

@@ -1,20 +1,20 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { stopJob, updateRunningJob } from '../store/jobs';
-import { Budget, overBudget } from './budget';
-import { bestEffort } from './clean-up';
-import type { BatchContext } from './context';
-import { followBatch, isWantedElsewhere } from './follow-batch';
-import { deadlineOf, type JobStop } from './job';
-import { RowsTakenError } from './lease';
-import { ABANDONED_JOB_LIFE } from './plan';
-import { preflight, PREFLIGHT_FROM_ROWS } from './preflight';
-import { sendBatches } from './send-batches';
-import { sendOrdinary } from './send-ordinary';
-import { Step } from './step';
-import { summarize, type JobSummary } from './summary';
-import { TaskPool } from './task-pool';
-import { isUnsettled, viewJob, type JobView } from './view';
+import { Budget, overBudget } from './send/budget';
+import { bestEffort } from './lifecycle/clean-up';
+import type { BatchContext } from './state/context';
+import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
+import { deadlineOf, type JobStop } from './state/job';
+import { RowsTakenError } from './lifecycle/lease';
+import { ABANDONED_JOB_LIFE } from './state/settings';
+import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
+import { sendBatches } from './send/send-batches';
+import { sendOrdinary } from './send/send-ordinary';
+import { Step } from './state/step';
+import { summarize, type JobSummary } from './state/summarize';
+import { TaskPool } from '../util/task-pool';
+import { isUnsettled, viewJob, type JobView } from './state/view-job';
 
 const BATCHES_AT_ONCE = 4;
 

@@ -2,14 +2,14 @@
 import { LlmBatchVendorError } from '../contract';
 import { stopJob, updateJob, visibleJobs, type Audience } from '../store/jobs';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
-import { bestEffort } from './clean-up';
-import { readRows, type RowSelection } from './collect';
-import type { BatchContext } from './context';
-import { isJobId, openJob, type JobStop } from './job';
-import { summarize, type JobSummary } from './summary';
-import { TaskPool } from './task-pool';
-import { readVendorBatch, summarizeVendorBatch } from './vendor-batch';
-import { viewJob } from './view';
+import { bestEffort } from './lifecycle/clean-up';
+import { readRows, type RowSelection } from './results/read-rows';
+import type { BatchContext } from './state/context';
+import { isJobId, openJob, type JobStop } from './state/job';
+import { summarize, type JobSummary } from './state/summarize';
+import { TaskPool } from '../util/task-pool';
+import { readVendorBatch, summarizeVendorBatch } from './results/foreign-batch';
+import { viewJob } from './state/view-job';
 
 export const JOBS_AT_ONCE = 4;
 

@@ -2,6 +2,8 @@ import { sql } from './kysely';
 import type { Sql } from './store';
 import { MAX_ROWS_PER_JOB, type RetryKind, type RowProgress, type RowStatus } from './tables';
 
+export const ROWS_PER_QUERY = 5000;
+
 /** How one job reads the requests it refers to. Jobs that share a request may differ in this. */
 export interface JobLens {
 	seq: number;

@@ -1,5 +1,5 @@
 const { DAY, HOUR, MINUTE, cancelJob, listenOnce, readResults } = require('../../../src/batch');
-const { openJob } = require('../../../src/batch/job/job');
+const { openJob } = require('../../../src/batch/job/state/job');
 const { answerFor } = require('../../fake-vendor');
 const { START, createWorld, numbered, statusesOf } = require('../../support/job-world');
 

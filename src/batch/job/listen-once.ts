@@ -1,0 +1,90 @@
+import { HOUR, MINUTE, SECOND } from '../contract';
+import { claimAnnouncement, unannouncedJobs, updateAnnouncement } from '../store/announcements';
+import type { Audience } from '../store/jobs';
+import { advance } from './advance';
+import type { BatchContext } from './state/context';
+import type { JobSummary } from './state/summarize';
+import { isTransient } from './wait-for-jobs';
+
+/** How long a listener that died while announcing a job keeps others from announcing it. */
+const CLAIM = MINUTE;
+const RENEW_EVERY = 15 * SECOND;
+
+const FIRST_PAUSE = 2 * MINUTE;
+const LONGEST_PAUSE = HOUR;
+
+/** By job id: how long a job is left alone after a fault that waiting does not cure. */
+export type JobPauses = Map<string, { ms: number; until: number }>;
+
+export interface Listener extends Audience {
+	/** Each listener is told of each job once. */
+	key: string;
+	/** The job counts as announced when this resolves. After a crash before that, it is again. */
+	announce(job: JobSummary): Promise<void>;
+	/** A job that cannot be advanced or announced now. It is tried again in a later round. */
+	onFault(jobId: string, error: unknown): void;
+}
+
+/**
+ * Advances the detached jobs that the listener may see, and announces those that have ended. Jobs
+ * in `busy` are left to the round that is already at them, so that rounds may overlap. The caller
+ * keeps `busy` and `pauses` from one round to the next.
+ */
+export async function listenOnce(
+	context: BatchContext,
+	listener: Listener,
+	busy: Set<string>,
+	pauses: JobPauses = new Map(),
+) {
+	const { store, clock, credentialKey } = context;
+	const jobs = await unannouncedJobs(store, credentialKey, listener, listener.key, clock.now());
+	const announcements: Promise<void>[] = [];
+	for (const { id, seq, state } of jobs) {
+		if (busy.has(id) || context.signal?.aborted) continue;
+		const pause = pauses.get(id);
+		if (pause && state !== 'ended' && clock.now() < pause.until) continue;
+		pauses.delete(id);
+		busy.add(id);
+		const ended = advanceFully(context, id).catch((error: unknown) => {
+			// Each try may encode and upload the whole job.
+			const ms = pause ? Math.min(2 * pause.ms, LONGEST_PAUSE) : FIRST_PAUSE;
+			if (!isTransient(error)) pauses.set(id, { ms, until: clock.now() + ms });
+			throw error;
+		});
+		const announced = ended
+			.then((job) => job && announceOnce(context, listener, seq, job))
+			.catch((error: unknown) => listener.onFault(id, error))
+			.finally(() => busy.delete(id));
+		announcements.push(announced);
+		// Jobs are advanced one at a time, but a slow announcement holds nothing up.
+		await ended.catch(() => {});
+	}
+	await Promise.all(announcements);
+}
+
+async function advanceFully(context: BatchContext, jobId: string): Promise<JobSummary | undefined> {
+	for (;;) {
+		const { job, done, acted } = await advance(context, jobId, { maySpend: true });
+		if (done) return job;
+		if (!acted) return undefined;
+	}
+}
+
+async function announceOnce(
+	context: BatchContext,
+	listener: Listener,
+	seq: number,
+	job: JobSummary,
+) {
+	const { store, clock } = context;
+	const { key } = listener;
+	if (!(await claimAnnouncement(store, key, seq, clock.now(), clock.now() + CLAIM))) return;
+	const renew = () => updateAnnouncement(store, key, seq, clock.now() + CLAIM).catch(() => {});
+	const renewal = setInterval(() => void renew(), RENEW_EVERY).unref();
+	try {
+		await listener.announce(job);
+	} finally {
+		clearInterval(renewal);
+	}
+	await updateAnnouncement(store, key, seq, null);
+}

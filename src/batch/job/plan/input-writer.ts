@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
+
+import { writeChunks } from '../../store/chunks';
+import type { Store } from '../../store/store';
+import type { ChunkKind } from '../../store/tables';
+import type { NormalRequest, SharedSettings } from './request-normalizer';
+import { CHUNK_ROWS, type StoredAttachment } from '../state/stored-request';
+
+/** Small enough to build or parse in a few milliseconds, large enough to be few. */
+const CHUNK_CHARACTERS = 2_000_000;
+
+/** Writes a job's input rows and requests to the store in chunks, as they are read. */
+export class RowWriter {
+	private readonly digest = createHash('sha256');
+	private firstRow = 0;
+	private characters = 0;
+	private rows: string[] = [];
+	private requests: string[] = [];
+	private shared = new Map<SharedSettings, number>();
+	private attachmentCount = 0;
+	private lastWrite: Promise<unknown> = Promise.resolve();
+
+	constructor(
+		private readonly store: Store,
+		private readonly job: number,
+	) {}
+
+	get isFull(): boolean {
+		return this.characters >= CHUNK_CHARACTERS || this.rows.length >= CHUNK_ROWS;
+	}
+
+	add(data: unknown, request?: NormalRequest, attachments?: StoredAttachment[]): void {
+		const row = JSON.stringify(data ?? null);
+		// A row without data is known by its request alone.
+		if (data === undefined) this.digest.update(request?.key ?? '');
+		const encoded = request ? this.encodeRequest(request, attachments) : 'null';
+		this.rows.push(row);
+		this.requests.push(encoded);
+		this.characters += row.length + encoded.length;
+	}
+
+	async storeAttachments({ attachments = [] }: NormalRequest): Promise<StoredAttachment[]> {
+		const stored: StoredAttachment[] = [];
+		for (const attachment of attachments) {
+			if ('url' in attachment) {
+				stored.push(attachment);
+				continue;
+			}
+			const { base64, ...file } = attachment;
+			const chunk = this.attachmentCount++;
+			await this.write(chunk, [['attachment', base64]]);
+			stored.push({ ...file, chunk, bytes: Buffer.byteLength(base64, 'base64') });
+		}
+		return stored;
+	}
+
+	async flush(): Promise<void> {
+		if (this.rows.length === 0) return;
+		const rows = joinWithin('[', this.rows, ']');
+		const shared = Array.from(this.shared.keys(), ({ json }) => json).join(',');
+		this.digest.update(rows);
+		await this.write(this.firstRow, [
+			['rows', rows],
+			['requests', joinWithin(`{"shared":[${shared}],"rows":[`, this.requests, ']}')],
+		]);
+		this.firstRow += this.rows.length;
+		this.characters = 0;
+		this.rows = [];
+		this.requests = [];
+		this.shared = new Map();
+	}
+
+	/** Gives a digest of the input rows, once all are stored. */
+	async finish(): Promise<string> {
+		await this.flush();
+		await this.lastWrite;
+		return this.digest.digest('base64url');
+	}
+
+	/** Waits out a write under way, so that a discarded job leaves nothing behind. */
+	async abandon(): Promise<void> {
+		await this.lastWrite.catch(() => {});
+	}
+
+	private encodeRequest({ shared, prompt }: NormalRequest, attachments?: StoredAttachment[]) {
+		let index = this.shared.get(shared);
+		if (index === undefined) {
+			this.shared.set(shared, (index = this.shared.size));
+			this.characters += shared.json.length;
+		}
+		return JSON.stringify(attachments ? [index, prompt, attachments] : [index, prompt]);
+	}
+
+	/** Waits only for the write before, so the store works while the next chunk is built. */
+	private async write(position: number, chunks: [ChunkKind, string][]): Promise<void> {
+		await this.lastWrite;
+		this.lastWrite = writeChunks(this.store, this.job, position, chunks);
+		// The next write, or `finish`, reports a failure.
+		this.lastWrite.catch(() => {});
+		await setImmediate();
+	}
+}
+
+/** Wrapping the joined text instead would copy all of it once more. It changes `parts`. */
+function joinWithin(open: string, parts: string[], close: string): string {
+	parts[0] = open + parts[0];
+	parts[parts.length - 1] += close;
+	return parts.join(',');
+}

@@ -1,0 +1,151 @@
+import { z } from 'zod/v4';
+
+import {
+	LlmBatchInputError,
+	type Attachment,
+	type BatchAdapter,
+	type BatchRequest,
+	type BatchRequestInput,
+	type JsonObject,
+	type OutputSpec,
+} from '../../contract';
+import { digestOf } from '../../util/digest';
+import { isUnset, numberField, parseFields } from '../../util/parse-fields';
+import type { ResolvedOptions } from '../state/settings';
+import type { SharedFields } from '../state/stored-request';
+
+/** Each model can mean an open file and a queue of its own. */
+const MAX_MODELS = 100;
+
+/** Keeps the memory of settings bounded when every row has its own system prompt. */
+const MAX_REMEMBERED_SETTINGS = 1000;
+
+/** Vendors bill searches and other server-side tools apart from tokens. */
+const TOOL_PARAMETER = /^tools$|search|mcp|plugin/i;
+
+const optionalText = (label: string) =>
+	z.preprocess(
+		(value) => (isUnset(value) ? undefined : value),
+		z.string(`'${label}' must be text`).optional(),
+	);
+
+const TURNS_RULE = "'Earlier Turns' must be a list of { role: user or assistant, content: text }";
+
+// The order of these fields is part of every stored request's identity.
+const sharedFields = z.object({
+	model: z.string("'Model' is not set").trim().min(1, "'Model' is not set"),
+	systemPrompt: optionalText('System Prompt'),
+	maxTokens: numberField('Max Tokens', { min: 1, whole: true }),
+	temperature: numberField('Temperature', { min: 0, max: 2 }),
+	reasoningEffort: optionalText('Reasoning Effort'),
+	params: z
+		.record(z.string(), z.unknown(), "'Request Parameters' must be a JSON object")
+		.transform((params) => (Object.keys(params).length > 0 ? (params as JsonObject) : undefined))
+		.optional(),
+	turns: z
+		.array(
+			z.object(
+				{ role: z.enum(['user', 'assistant'], TURNS_RULE), content: z.string(TURNS_RULE) },
+				TURNS_RULE,
+			),
+			TURNS_RULE,
+		)
+		.transform((turns) => (turns.length > 0 ? turns : undefined))
+		.optional(),
+});
+
+const SHARED_NAMES = Object.keys(sharedFields.shape) as (keyof typeof sharedFields.shape)[];
+
+export interface SharedSettings {
+	fields: SharedFields;
+	json: string;
+	digest: string;
+}
+
+export interface NormalRequest {
+	/** The hash of the request's identity, with its occurrence number among identical rows. */
+	key: string;
+	shared: SharedSettings;
+	prompt: string;
+	attachments?: Attachment[];
+}
+
+const wellFormed = (_key: string, value: unknown) =>
+	typeof value === 'string' ? value.toWellFormed() : value;
+
+/** Checks requests, makes their text well-formed and gives each its identity. */
+export class RequestNormalizer {
+	readonly models = new Set<string>();
+	/** The largest cap on output; infinite once a request has none. */
+	maxTokens = 0;
+	usesTools = false;
+
+	private readonly occurrences = new Map<string, number>();
+	private readonly settings = new Map<string, SharedSettings>();
+	private readonly identityPrefix: string;
+	private readonly encode: ReturnType<BatchAdapter['requestEncoder']>;
+	private last?: { request: BatchRequest; shared: SharedSettings };
+
+	constructor(
+		private readonly adapter: BatchAdapter,
+		private readonly options: ResolvedOptions,
+		spec: OutputSpec,
+		scope: string,
+	) {
+		// The user's own schema and the neutral request: an upgrade may change the wire body.
+		this.identityPrefix = JSON.stringify([scope, options.output]);
+		this.encode = adapter.requestEncoder(spec);
+	}
+
+	normalize(input: BatchRequestInput, index: number): NormalRequest {
+		const request = typeof input === 'string' ? { prompt: input } : input;
+		const { last } = this;
+		const shared =
+			last && SHARED_NAMES.every((name) => last.request[name] === request[name])
+				? last.shared
+				: this.sharedSettings(request, index);
+		this.last = { request, shared };
+
+		const prompt = request.prompt.toWellFormed();
+		const attachments = request.attachments?.length ? request.attachments : undefined;
+		const files = attachments?.map((file) => digestOf('url' in file ? file.url : file.base64));
+		const identity = digestOf(`${shared.digest}${files?.join() ?? ''}:${prompt}`);
+		const occurrence = this.occurrences.get(identity) ?? 0;
+		this.occurrences.set(identity, occurrence + 1);
+		return {
+			key: occurrence ? `${identity}.${occurrence}` : identity,
+			shared,
+			prompt,
+			attachments,
+		};
+	}
+
+	private sharedSettings(request: BatchRequest, index: number): SharedSettings {
+		const given = { ...request, model: request.model ?? this.options.model };
+		const parsed = parseFields(sharedFields, given, ` [item ${index}]`);
+		parsed.model = this.adapter.resolveRequestModel(parsed.model);
+		const json = JSON.stringify(parsed, wellFormed);
+		let shared = this.settings.get(json);
+		if (!shared) {
+			const fields = JSON.parse(json) as SharedFields;
+			this.admit(fields);
+			shared = { fields, json, digest: digestOf(this.identityPrefix + json) };
+			if (this.settings.size >= MAX_REMEMBERED_SETTINGS) this.settings.clear();
+			this.settings.set(json, shared);
+		}
+		return shared;
+	}
+
+	private admit(fields: SharedFields): void {
+		// Settings that the vendor cannot take are refused now, before any row is paid for.
+		this.encode({ ...fields, prompt: 'check' }, 'check-0');
+		this.maxTokens = Math.max(this.maxTokens, fields.maxTokens ?? Infinity);
+		this.usesTools ||= Object.keys(fields.params ?? {}).some((name) => TOOL_PARAMETER.test(name));
+		if (this.models.add(fields.model).size > MAX_MODELS) {
+			throw new LlmBatchInputError(
+				`The rows name more than ${MAX_MODELS} different models`,
+				"Check that 'Model' refers to the right field.",
+			);
+		}
+	}
+}

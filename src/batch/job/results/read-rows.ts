@@ -1,0 +1,127 @@
+import { LlmBatchStoreError } from '../../contract';
+import { readChunk } from '../../store/chunks';
+import { addReceipt, updateJob } from '../../store/jobs';
+import { readRowPage, ROWS_PER_QUERY } from '../../store/links';
+import { ROW_STATUSES, type RowStatus } from '../../store/tables';
+import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
+import type { BatchContext } from '../state/context';
+import { lensOf, openJob, type Job } from '../state/job';
+import { noAnswer } from '../state/outcome';
+import { readAhead } from '../../util/read-ahead';
+import { toResultRow, type ResultRow } from './result-row';
+
+/** Rows are handed on once this much has been read, however few they are. */
+const PAGE_CHARACTERS = 4_000_000;
+
+export interface RowSelection {
+	/** Counted among the rows that match `statuses`. */
+	offset?: number;
+	limit?: number;
+	statuses?: readonly RowStatus[];
+	/** Off spares reading the submitted rows, for a caller that still has them. */
+	withData?: boolean;
+}
+
+type Link = Awaited<ReturnType<typeof readRowPage>>[number];
+
+/** The rows that have an outcome, in input order, a page at a time. */
+export async function* readRows(
+	context: BatchContext,
+	jobId: string,
+	{ offset = 0, limit = Infinity, statuses, withData = true }: RowSelection = {},
+): AsyncGenerator<ResultRow[]> {
+	const { store, signal } = context;
+	const job = await openJob(context, jobId);
+	const answers = new AnswerReader(store);
+	const filter = statuses?.length ? statuses : ROW_STATUSES;
+	let inputs = { position: 0, rows: [] as unknown[] };
+
+	const { rowCount } = job.settings;
+	const readLinks = (fromRow: number, toRow: number, skip: number, most: number) =>
+		readRowPage(store, lensOf(job), {
+			fromRow,
+			toRow,
+			offset: skip,
+			limit: most,
+			statuses: filter,
+		});
+	const readPage = (from: number) => readLinks(from, from + ROWS_PER_QUERY, 0, limit);
+
+	const start = offset > 0 ? (await readLinks(0, rowCount, offset, 1))[0]?.index : 0;
+	if (start === undefined) return;
+	let nextLinks = () => readPage(start);
+	for (let fromRow = start; fromRow < rowCount && limit > 0; fromRow += ROWS_PER_QUERY) {
+		const links = await nextLinks();
+		limit -= links.length;
+		let rows: ResultRow[] = [];
+		let characters = 0;
+		for (const [place, link] of links.entries()) {
+			if (characters >= PAGE_CHARACTERS) {
+				signal?.throwIfAborted();
+				yield rows;
+				rows = [];
+				characters = 0;
+			}
+			if (link.answer !== null && !answers.cached(link.answer)) {
+				characters += await answers.load(nextChunks(links, place, answers));
+			}
+			const row = readRow(job, link, answers);
+			if (withData) {
+				if (link.index >= inputs.position + inputs.rows.length) {
+					const chunk = (await readChunk(store, job.seq, 'rows', link.index)) ?? purged(job);
+					inputs = { position: chunk.position, rows: JSON.parse(chunk.body) as unknown[] };
+					characters += chunk.body.length;
+				}
+				row.data = inputs.rows[link.index - inputs.position];
+			}
+			rows.push(row);
+		}
+		const nextRow = fromRow + ROWS_PER_QUERY;
+		if (nextRow < rowCount && limit > 0) nextLinks = await readAhead(readPage(nextRow));
+		if (rows.length > 0) yield rows;
+	}
+}
+
+function nextChunks(links: Link[], from: number, answers: AnswerReader): number[] {
+	const ids = new Set<number>();
+	for (const { answer } of links.slice(from, from + CHUNKS_PER_READ)) {
+		if (answer !== null && !answers.cached(answer)) ids.add(answer);
+	}
+	return [...ids];
+}
+
+function readRow(job: Job, link: Link, answers: AnswerReader): ResultRow {
+	const { index, status, requestId, answer: chunkId } = link;
+	const attempts = link.attempts ?? 0;
+	if (chunkId === null || requestId === null) {
+		const error = link.reason ?? job.stop?.message ?? null;
+		return toResultRow(
+			{ index, status, attempts, reused: false, batchId: null },
+			noAnswer(error, 0),
+		);
+	}
+	const { job: payer, batchId } = answers.cached(chunkId) ?? purged(job);
+	const answer = answers.take(chunkId, requestId) ?? purged(job);
+	return toResultRow({ index, status, attempts, reused: payer !== job.seq, batchId }, answer);
+}
+
+function purged({ id }: Job): never {
+	throw new LlmBatchStoreError(
+		`Part of job ${id} was deleted from the store while it was being read`,
+		'Read it again. If its retention has just ended, submit the rows again.',
+	);
+}
+
+/**
+ * Records that the job's rows were handed over. They count as delivered once the execution has
+ * ended well, or at once if there is none; `reuse: 'unfinished'` then buys them afresh.
+ */
+export async function recordDelivery(context: BatchContext, jobId: string, executionId?: string) {
+	const { store, clock } = context;
+	const { seq } = await openJob(context, jobId);
+	if (executionId !== undefined) await addReceipt(store, seq, executionId);
+	await updateJob(store, seq, {
+		touched_at: clock.now(),
+		...(executionId === undefined && { delivered: 1 }),
+	});
+}

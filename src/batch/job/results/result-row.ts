@@ -1,0 +1,54 @@
+import type { JsonValue, Usage } from '../../contract';
+import type { RowStatus } from '../../store/tables';
+import type { Answer } from '../state/outcome';
+
+export interface RowMetadata {
+	/** The row's place in its input; null in a batch made elsewhere whose ids hold no number. */
+	index: number | null;
+	status: RowStatus;
+	error: string | null;
+	/** What came, for an `invalid_output`. */
+	rawOutput: string | null;
+	model: string | null;
+	usage: Usage | null;
+	finishReason: string | null;
+	/** Of the last attempt. Null where the price, or whether it was billed, is unknown. */
+	costUsd: number | null;
+	/** Another job paid for it. */
+	reused: boolean;
+	attempts: number;
+	customId: string | null;
+	/** Null for an ordinary call. */
+	batchId: string | null;
+}
+
+export interface ResultRow {
+	/** What was submitted with the row, when asked for. */
+	data?: unknown;
+	/** Null unless the status is `success`. */
+	output: JsonValue;
+	metadata: RowMetadata;
+}
+
+type Source = Pick<RowMetadata, 'index' | 'status' | 'reused' | 'attempts' | 'batchId'>;
+
+export function toResultRow(source: Source, answer: Answer): ResultRow {
+	return {
+		data: undefined,
+		output: answer.output,
+		metadata: {
+			index: source.index,
+			status: source.status,
+			error: answer.error,
+			rawOutput: answer.rawOutput,
+			model: answer.model,
+			usage: answer.usage,
+			finishReason: answer.finishReason,
+			costUsd: source.reused ? 0 : answer.costUsd,
+			reused: source.reused,
+			attempts: source.attempts,
+			customId: answer.customId,
+			batchId: source.batchId,
+		},
+	};
+}

@@ -1,0 +1,88 @@
+import type { Attachment, BatchRequest } from '../../contract';
+import { readChunk } from '../../store/chunks';
+import { readDueRows, type DueRow } from '../../store/links';
+import { lensOf } from '../state/job';
+import { RowsTakenError } from '../lifecycle/lease';
+import { readAhead } from '../../util/read-ahead';
+import type { Step } from '../state/step';
+import { CHUNK_ROWS, type RequestChunk, type StoredRequest } from '../state/stored-request';
+
+/** With fewer requests, the first write to a cache may cost more than the hits save. */
+const CACHE_FROM_REQUESTS = 20;
+
+/** A whole number of chunks, so that few are read twice. */
+const DUE_ROWS_PER_QUERY = 5 * CHUNK_ROWS;
+
+export interface DueRequest extends StoredRequest {
+	row: DueRow;
+	sharesSystemPrompt: boolean;
+}
+
+/** The job's rows that should be sent now, in order, a stored chunk at a time. */
+export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
+	const { job, context } = step;
+	const lens = lensOf(job);
+	const chunkOf = (row: DueRow) => readChunk(context.store, job.seq, 'requests', row.index);
+	for (; fromRow < job.settings.rowCount && limit > 0; fromRow += DUE_ROWS_PER_QUERY) {
+		const toRow = fromRow + DUE_ROWS_PER_QUERY;
+		const rows = await readDueRows(context.store, lens, { fromRow, toRow, limit });
+		let nextChunk = () => chunkOf(rows[0]!);
+		for (let next = 0; next < rows.length;) {
+			context.signal?.throwIfAborted();
+			const stored = await nextChunk();
+			// Another execution has ended the job, and its requests are deleted.
+			if (!stored) return;
+			const chunk = JSON.parse(stored.body) as RequestChunk;
+			const due: DueRequest[] = [];
+			for (let row = rows[next]; row; row = rows[++next]) {
+				const request = chunk.rows[row.index - stored.position];
+				if (!request) break;
+				const [shared, prompt, attachments] = request;
+				due.push({
+					row,
+					shared: chunk.shared[shared]!,
+					prompt,
+					attachments,
+					sharesSystemPrompt: false,
+				});
+			}
+			if (next < rows.length) nextChunk = await readAhead(chunkOf(rows[next]!));
+			if (job.settings.promptCaching) markSharedSystemPrompts(due);
+			yield due;
+		}
+		limit -= rows.length;
+	}
+}
+
+function markSharedSystemPrompts(requests: DueRequest[]): void {
+	for (const alike of Map.groupBy(requests, ({ shared }) => shared).values()) {
+		if (alike.length < CACHE_FROM_REQUESTS || !alike[0]?.shared.systemPrompt) continue;
+		for (const request of alike) request.sharesSystemPrompt = true;
+	}
+}
+
+/** The request as it is sent, without its files. An answer that was cut off gets a larger cap. */
+export function toRequest({ context }: Step, due: DueRequest): BatchRequest {
+	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
+	if (due.sharesSystemPrompt) request.sharesSystemPrompt = true;
+	if (due.row.cutOffs > 0) {
+		const cap = request.maxTokens ?? context.adapter.defaultMaxTokens;
+		if (cap) request.maxTokens = cap * 2 ** due.row.cutOffs;
+	}
+	return request;
+}
+
+export async function loadAttachments({ context, job }: Step, due: DueRequest) {
+	const attachments: Attachment[] = [];
+	for (const attachment of due.attachments ?? []) {
+		if ('url' in attachment) {
+			attachments.push(attachment);
+			continue;
+		}
+		const { kind, mimeType, fileName, chunk } = attachment;
+		const stored = await readChunk(context.store, job.seq, 'attachment', chunk);
+		if (stored?.position !== chunk) throw new RowsTakenError();
+		attachments.push({ kind, mimeType, fileName, base64: stored.body });
+	}
+	return attachments;
+}

@@ -1,0 +1,41 @@
+import type { BatchAdapter, Clock } from '../../contract';
+import type { Store } from '../../store/store';
+import { digestOf } from '../../util/digest';
+
+/** `succeeded` also stands for an execution whose record is gone. */
+export type ExecutionState = 'running' | 'succeeded' | 'failed';
+
+/** Everything outside the job engine, so that faults can be tested without a network or sleeping. */
+export interface BatchContext {
+	store: Store;
+	adapter: BatchAdapter;
+	/** Names the account and base URL, and holds no secret. A job opens only with the same key. */
+	credentialKey: string;
+	clock: Clock;
+	/** Once it aborts, nothing more is sent. */
+	signal?: AbortSignal;
+	/** Told of faults that change no result, such as a vendor file that could not be deleted. */
+	warn?: (message: string) => void;
+	/** Without it, an execution that was given its rows counts as succeeded. */
+	executionState?: (executionId: string) => Promise<ExecutionState>;
+}
+
+export const credentialKeyOf = (provider: string, account: string, baseUrl?: string) =>
+	digestOf(JSON.stringify([provider, account, baseUrl]));
+
+/** Where a job comes from. Only jobs of one workflow, node and credential share requests. */
+export interface JobOrigin {
+	workflowId: string;
+	nodeId: string;
+	executionId?: string;
+	/** The same run key with the same rows gives the same job, whatever `reuse` says. */
+	runKey?: string;
+	/** A person is trying the workflow out or repeating it, so delivered answers are reused too. */
+	rerun?: boolean;
+	/** A trial of a few rows. It buys a request afresh rather than wait for one in flight. */
+	isTest?: boolean;
+	/** The job is left running, for a listener or a later execution to collect. */
+	detached?: boolean;
+	/** Kept with the job, for whoever collects it. */
+	note?: unknown;
+}

@@ -1,0 +1,43 @@
+import type { BatchAdapter } from '../../contract';
+import { loadPriceList, type PriceList } from '../../pricing';
+import type { ResolvedOptions } from './settings';
+
+export type CallMode = 'batch' | 'ordinary';
+
+/** Output per answer, reasoning included, where nothing has been measured and no lower cap is set. */
+const ASSUMED_OUTPUT_TOKENS = { low: 10, expected: 250, high: 4000 };
+
+export type OutputGuess = typeof ASSUMED_OUTPUT_TOKENS;
+
+export function loadPrices(adapter: BatchAdapter, options: ResolvedOptions): Promise<PriceList> {
+	return loadPriceList(adapter.priceProvider, {
+		inputPerMillion: options.inputPricePerMillion,
+		outputPerMillion: options.outputPricePerMillion,
+	});
+}
+
+export function guessOutputTokens({ output }: ResolvedOptions, cap?: number | null): OutputGuess {
+	if (output.kind === 'embedding') return { low: 0, expected: 0, high: 0 };
+	const { low, expected, high } = ASSUMED_OUTPUT_TOKENS;
+	return {
+		low: Math.min(low, cap ?? low),
+		expected: Math.min(expected, cap ?? expected),
+		high: cap ?? high,
+	};
+}
+
+/** Whether a usable price is known for the model. */
+export function isPriced(prices: PriceList, options: ResolvedOptions, model: string): boolean {
+	const usage = { inputTokens: 1, outputTokens: guessOutputTokens(options).expected };
+	return prices.costUsd(model, usage, 'batch') !== null;
+}
+
+/** Unknown plus anything is unknown. */
+export const addUsd = (a: number | null, b: number | null) =>
+	a === null || b === null ? null : a + b;
+
+/** Drops the noise that adding binary fractions leaves. */
+export const roundUsd = (amount: number | null) =>
+	amount === null ? null : Math.round(amount * 1e10) / 1e10;
+
+export const formatUsd = (amount: number) => `$${Number(amount.toPrecision(3))}`;

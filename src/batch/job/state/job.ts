@@ -1,0 +1,75 @@
+import { LlmBatchError, MINUTE } from '../../contract';
+import { findJob } from '../../store/jobs';
+import type { JobLens } from '../../store/links';
+import type { JobRecord } from '../../store/tables';
+import type { BatchContext } from './context';
+import type { QueueLimit } from './queue-limit';
+import type { JobSettings } from './settings';
+
+/** Why a job sends nothing more. `rejected`: the pre-flight check blamed its settings. */
+export interface JobStop {
+	reason: 'cancelled' | 'budget' | 'rejected';
+	message: string;
+}
+
+/** Hints only: losing them costs time, never money. */
+export interface Pacing {
+	/** The vendor asked not to be called before this time. */
+	notBefore?: number;
+	/** What holds the job up, for a person to read. */
+	notice?: string;
+	preflightDue?: boolean;
+	/** The vendor was last found to be down, so it is asked something free before a row is risked. */
+	vendorDown?: boolean;
+	queues: QueueLimit[];
+}
+
+export interface Job extends Omit<JobRecord, 'settings' | 'pacing' | 'stop'> {
+	settings: JobSettings;
+	pacing: Pacing;
+	stop: JobStop | null;
+}
+
+export class LlmBatchJobNotFoundError extends LlmBatchError {}
+
+export const isJobId = (id: string) => /^job_[0-9a-f]{32}$/.test(id);
+
+export function parseJob(record: JobRecord): Job {
+	return {
+		...record,
+		settings: JSON.parse(record.settings) as JobSettings,
+		pacing: JSON.parse(record.pacing) as Pacing,
+		stop: JSON.parse(record.stop ?? 'null') as JobStop | null,
+	};
+}
+
+export async function openJob({ store, credentialKey }: BatchContext, id: string): Promise<Job> {
+	const record = isJobId(id) ? await findJob(store, 'id', id) : undefined;
+	if (!record) {
+		throw new LlmBatchJobNotFoundError(
+			`The store has no job ${id}`,
+			"It was submitted to another store, its retention is over, or the store was lost. To collect its answers from the vendor, use Get Results with each of the vendor's batch IDs as 'Job ID'.",
+		);
+	}
+	if (record.credential_key !== credentialKey) {
+		throw new LlmBatchError(
+			`Job ${id} was submitted with another credential or base URL`,
+			'Select the provider and the credential that submitted it.',
+		);
+	}
+	return parseJob(record);
+}
+
+export function lensOf({ seq, state, settings, stop }: Job): JobLens {
+	return {
+		seq,
+		ended: state === 'ended',
+		maxAttempts: settings.maxAttempts,
+		retries: settings.retryInvalid ? ['free', 'billed'] : ['free'],
+		stopStatus: stop && (stop.reason === 'rejected' ? 'error' : 'cancelled'),
+	};
+}
+
+export function deadlineOf({ created_at, settings }: Job): number {
+	return created_at + (settings.deadlineMinutes ?? Infinity) * MINUTE;
+}

@@ -1,0 +1,102 @@
+import type { BatchAdapter, JsonValue, RawResultItem, Usage } from '../../contract';
+import type { CompiledOutput } from '../../output';
+import type { PriceList } from '../../pricing';
+import type { Verdict } from '../../store/requests';
+import type { RetryKind, RowStatus } from '../../store/tables';
+import { roundUsd, type CallMode } from './costs';
+
+/** What one attempt at a request gave. */
+export interface Answer {
+	customId: string | null;
+	output: JsonValue;
+	error: string | null;
+	rawOutput: string | null;
+	model: string | null;
+	usage: Usage | null;
+	finishReason: string | null;
+	/** Null where it was or may have been billed at an unknown price. */
+	costUsd: number | null;
+}
+
+export interface Outcome extends Verdict {
+	answer: Answer;
+	/** What an ordinary call would have cost more. */
+	savedUsd: number | null;
+}
+
+export function noAnswer(error: string | null, costUsd: number | null): Answer {
+	return {
+		customId: null,
+		output: null,
+		error,
+		rawOutput: null,
+		model: null,
+		usage: null,
+		finishReason: null,
+		costUsd,
+	};
+}
+
+export function failure(status: RowStatus, error: string, retry: RetryKind | null): Outcome {
+	const costUsd = retry === 'billed' ? null : 0;
+	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
+}
+
+export const EXPIRED = 'The batch expired before the vendor ran this row. It was not billed.';
+export const CANCELLED =
+	'The batch was cancelled before the vendor ran this row. It was not billed.';
+
+export interface Judge {
+	adapter: BatchAdapter;
+	/** `spec` is left out for a batch made elsewhere. */
+	output: Pick<CompiledOutput, 'check'> & Partial<Pick<CompiledOutput, 'spec'>>;
+	prices: PriceList;
+	mode: CallMode;
+	/** Priced in place of a reported model that the price list does not know. */
+	model?: string;
+}
+
+/** Turns a vendor's result into a row's outcome. */
+export function judge(item: RawResultItem, rules: Judge): Outcome {
+	const { adapter, output, mode } = rules;
+	if (item.providerStatus !== 'success') {
+		const outcome = unanswered(item);
+		outcome.answer.customId = item.customId;
+		return outcome;
+	}
+	const cost = priceOf(item, rules, mode);
+	const fullCost = mode === 'batch' ? priceOf(item, rules, 'ordinary') : cost;
+	const savedUsd = cost === null || fullCost === null ? null : fullCost - cost;
+	const checked = output.check(adapter.extractOutput(item, output.spec));
+	const answer: Answer = {
+		customId: item.customId,
+		output: checked.ok ? checked.value : null,
+		error: checked.ok ? null : checked.message,
+		rawOutput: checked.ok ? null : checked.rawOutput,
+		model: item.model,
+		usage: item.usage,
+		finishReason: item.finishReason,
+		costUsd: roundUsd(cost),
+	};
+	return checked.ok
+		? { status: 'success', retry: null, cutOff: false, answer, savedUsd }
+		: { status: 'invalid_output', retry: 'billed', cutOff: checked.cutOff, answer, savedUsd };
+}
+
+function unanswered({ providerStatus, error }: RawResultItem): Outcome {
+	if (providerStatus === 'expired') return failure('expired', EXPIRED, 'free');
+	// Someone cancelled it on purpose, so it is not sent again.
+	if (providerStatus === 'cancelled') return failure('cancelled', CANCELLED, null);
+	const message = error?.message ?? 'The vendor refused this row and gave no reason';
+	return failure('error', message, error?.retryable ? 'free' : null);
+}
+
+function priceOf(
+	{ usage, model: reported }: RawResultItem,
+	{ prices, model }: Judge,
+	mode: CallMode,
+): number | null {
+	if (!usage) return null;
+	const cost = reported ? prices.costUsd(reported, usage, mode) : null;
+	return cost ?? (model ? prices.costUsd(model, usage, mode) : null);
+}

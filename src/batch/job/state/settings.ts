@@ -1,0 +1,61 @@
+import { z } from 'zod/v4';
+
+import { DAY } from '../../contract';
+import type { OutputFormat } from '../../output';
+import { numberField, parseFields } from '../../util/parse-fields';
+
+export const MAX_RETENTION_DAYS = 30;
+
+/** A job that nobody advances is kept as long as the vendors keep its results. */
+export const ABANDONED_JOB_LIFE = 30 * DAY;
+
+const jobOptions = z.object({
+	reuse: z
+		.enum(['unfinished', 'always', 'never'], "'Reuse' must be unfinished, always or never")
+		.default('unfinished'),
+	inFlight: z.enum(['wait', 'skip'], "'Rows in Flight' must be wait or skip").default('wait'),
+	maxAttempts: numberField('Max Attempts', { min: 1, max: 10, whole: true }).transform(
+		(attempts) => attempts ?? 3,
+	),
+	retryInvalid: z.boolean("'Retry Invalid Output' must be true or false").default(false),
+	deadlineMinutes: numberField('Deadline (Minutes)', { min: 0 }),
+	maxCostUsd: numberField('Max Cost (USD)', { min: 0 }),
+	channel: z.coerce.string().trim().max(200, "'Channel' must be at most 200 characters").optional(),
+	preflight: z.boolean("'Pre-Flight Check' must be true or false").default(true),
+	promptCaching: z.boolean("'Prompt Caching' must be true or false").default(true),
+	retentionDays: numberField('Retention (Days)', { min: 1, max: MAX_RETENTION_DAYS }).transform(
+		(days) => days ?? MAX_RETENTION_DAYS,
+	),
+	inputPricePerMillion: numberField('Input Price per Million Tokens', { min: 0 }),
+	outputPricePerMillion: numberField('Output Price per Million Tokens', { min: 0 }),
+});
+
+type ParsedOptions = z.output<typeof jobOptions>;
+
+export interface JobOptions extends Partial<ParsedOptions> {
+	/** For the requests that name none. */
+	model?: string;
+	output?: OutputFormat;
+}
+
+export interface ResolvedOptions extends ParsedOptions {
+	model?: string;
+	output: OutputFormat;
+}
+
+/** Frozen into the job at submit. */
+export interface JobSettings extends ResolvedOptions {
+	provider: string;
+	/** The bare names of the models that its rows use. */
+	models: string[];
+	priced: boolean;
+	/** The largest cap on output, if every row has one. */
+	maxTokens: number | null;
+	/** The rows it was given, those left out included. */
+	rowCount: number;
+	note?: unknown;
+}
+
+export function resolveOptions({ model, output, ...options }: JobOptions): ResolvedOptions {
+	return { ...parseFields(jobOptions, options), model, output: output ?? { kind: 'text' } };
+}

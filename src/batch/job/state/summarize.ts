@@ -1,0 +1,98 @@
+import { evaluateBatchCounts, type Usage } from '../../contract';
+import type { BatchRecord } from '../../store/tables';
+import { addUsd, roundUsd } from './costs';
+import type { JobStop } from './job';
+import type { JobView, RowCounts } from './view-job';
+
+export type TerminalReason = 'succeeded' | 'partial' | 'failed' | 'expired' | 'cancelled';
+
+/** Small and plain at any job size: what the node gives as a job item. */
+export interface JobSummary {
+	jobId: string;
+	status: 'in_progress' | 'ended';
+	terminalReason: TerminalReason | null;
+	provider: string;
+	/** Several are joined by commas. */
+	model: string | null;
+	requestCount: number;
+	reusedCount: number;
+	/** They always add up to `requestCount`. */
+	counts: RowCounts;
+	/** Rows with an outcome, and those that the vendor reports finished in running batches. */
+	finishedCount: number;
+	batchIds: string[];
+	usage: Pick<Usage, 'inputTokens' | 'outputTokens'> | null;
+	/** What this job has paid so far; null where a price is unknown. */
+	costUsd: number | null;
+	/** What the same answers would have cost more as ordinary calls. */
+	savedUsd: number | null;
+	submittedAt: string | null;
+	completedAt: string | null;
+	droppedLines: { repeated: number; foreign: number };
+	/** What holds the job up, or why it stopped. */
+	notice: string | null;
+}
+
+export function terminalReason(counts: RowCounts, stop?: JobStop | null): TerminalReason {
+	const total = totalOf(counts) - counts.skipped;
+	const verdict = evaluateBatchCounts({ total, succeeded: counts.success });
+	if (verdict === 'succeeded' || total === 0) return verdict;
+	if (stop?.reason === 'cancelled' || counts.cancelled === total) return 'cancelled';
+	if (counts.success > 0) return 'partial';
+	return counts.expired === total ? 'expired' : 'failed';
+}
+
+export const totalOf = (counts: RowCounts) =>
+	Object.values(counts).reduce((total, count) => total + count, 0);
+
+export function summarize(view: JobView): JobSummary {
+	const { job, counts, pending, batches } = view;
+	const own = batches.filter((batch) => batch.job === job.seq);
+	const sum = (of: BatchRecord[], amount: (batch: BatchRecord) => number) =>
+		of.reduce((total, batch) => total + amount(batch), 0);
+	const usd = (column: 'cost' | 'saved') => {
+		// Until something has landed, an unknown price must not read as "free".
+		const isUnknown = !job.settings.priced && own.every((batch) => batch.billed_count === 0);
+		if (isUnknown && (own.length > 0 || counts.unsent > 0)) return null;
+		return roundUsd(own.reduce<number | null>((total, batch) => addUsd(total, batch[column]), 0));
+	};
+	const held = (batch: BatchRecord) => pending.get(batch.seq) ?? 0;
+	const ended = job.state === 'ended';
+	const requestCount = totalOf(counts);
+	const finishedAtVendor = sum(batches, (batch) =>
+		Math.floor((held(batch) * batch.finished_count) / batch.request_count),
+	);
+	const batchIds = batches.flatMap((batch) => (batch.state !== 'void' && batch.vendor_id) || []);
+	return {
+		jobId: job.id,
+		status: ended ? 'ended' : 'in_progress',
+		terminalReason: ended ? terminalReason(counts, job.stop) : null,
+		provider: job.settings.provider,
+		model: job.settings.models.join(', ') || null,
+		requestCount,
+		reusedCount: view.reusedCount + counts.pending - sum(own, held),
+		counts,
+		finishedCount: requestCount - counts.unsent - counts.pending + finishedAtVendor,
+		batchIds: [...new Set([...view.reusedBatchIds, ...batchIds])],
+		usage: {
+			inputTokens: sum(own, (batch) => batch.input_tokens),
+			outputTokens: sum(own, (batch) => batch.output_tokens),
+		},
+		costUsd: usd('cost'),
+		savedUsd: usd('saved'),
+		submittedAt: new Date(job.created_at).toISOString(),
+		completedAt: job.ended_at === null ? null : new Date(job.ended_at).toISOString(),
+		droppedLines: {
+			repeated: sum(own, (batch) => batch.repeated_lines),
+			foreign: sum(own, (batch) => batch.foreign_lines),
+		},
+		notice: noticeOf(view),
+	};
+}
+
+function noticeOf({ job, counts }: JobView): string | null {
+	if (job.stop || job.state === 'ended') return job.stop?.message ?? null;
+	const waitsForQueue = counts.unsent > 0 && job.pacing.queues.length > 0;
+	const waves = "The vendor's queue is full, so the remaining rows go as it empties";
+	return job.pacing.notice ?? (waitsForQueue ? waves : null);
+}

@@ -1,0 +1,108 @@
+import { LlmBatchStoreError, LlmBatchVendorError, MINUTE, SECOND } from '../contract';
+import type { AdvanceOptions, AdvanceResult } from './advance';
+import type { BatchContext } from './state/context';
+import { checkJob, JOBS_AT_ONCE } from './manage';
+import type { JobSummary } from './state/summarize';
+import { TaskPool } from '../util/task-pool';
+
+const BACKOFF = 1.5;
+const LONGEST_INTERVAL = 5 * MINUTE;
+
+/** Where a wait stands. It is plain JSON, so that a wait can go on in another process. */
+export interface WaitState {
+	/** The last that is known of each job, in the order of the ids. */
+	jobs: (JobSummary | null)[];
+	nextCheckAt: number;
+	intervalMs: number;
+	/** A fault that kept the last check from learning anything. */
+	notice?: string;
+}
+
+export interface WaitOptions extends AdvanceOptions {
+	/** The first interval between checks. */
+	pollSeconds: number;
+	/** Returns, unfinished, rather than sleep past this time. */
+	until?: number;
+	/** Returns, unfinished, after a last check at this time. */
+	giveUpAt?: number;
+	onCheck?: (state: WaitState) => void;
+}
+
+export const hasEnded = ({ jobs }: WaitState) => jobs.every((job) => job?.status === 'ended');
+
+export function startWait(jobCount: number, pollSeconds: number): WaitState {
+	const jobs = Array.from({ length: jobCount }, () => null);
+	return { jobs, nextCheckAt: 0, intervalMs: pollSeconds * SECOND };
+}
+
+/** The state after a check that could not be made, such as when the store is down. */
+export function postpone(state: WaitState, now: number, notice: string): WaitState {
+	return { ...state, ...backOff(state.intervalMs, now), notice };
+}
+
+export function isTransient(error: unknown): error is Error {
+	return (
+		error instanceof LlmBatchStoreError ||
+		(error instanceof LlmBatchVendorError && error.isTransient)
+	);
+}
+
+/** Checks at once, then at growing intervals, and rides out faults of the vendor and the store. */
+export async function waitForJobs(
+	context: BatchContext,
+	ids: readonly string[],
+	options: WaitOptions,
+	state = startWait(ids.length, options.pollSeconds),
+): Promise<WaitState> {
+	const { clock, signal } = context;
+	const { until = Infinity, giveUpAt = Infinity } = options;
+	for (;;) {
+		try {
+			state = await checkAll(context, ids, options, state);
+		} catch (error) {
+			if (!isTransient(error)) throw error;
+			state = postpone(state, clock.now(), error.message);
+		}
+		state.nextCheckAt = Math.min(state.nextCheckAt, giveUpAt);
+		options.onCheck?.(state);
+		const pause = state.nextCheckAt - clock.now();
+		if (hasEnded(state) || clock.now() >= giveUpAt) return state;
+		if (pause > 0 && state.nextCheckAt > until) return state;
+		if (pause > 0) await clock.sleep(pause, signal);
+		signal?.throwIfAborted();
+	}
+}
+
+async function checkAll(
+	context: BatchContext,
+	ids: readonly string[],
+	options: WaitOptions,
+	state: WaitState,
+): Promise<WaitState> {
+	const startedAt = context.clock.now();
+	const jobs = [...state.jobs];
+	const running: AdvanceResult[] = [];
+	await TaskPool.each(ids.entries(), JOBS_AT_ONCE, async ([index, id]) => {
+		if (jobs[index]?.status === 'ended') return;
+		const result = await checkJob(context, id, options);
+		jobs[index] = result.job;
+		if (!result.done) running.push(result);
+	});
+
+	const now = context.clock.now();
+	// After sending or cancelling, the next news may be near, so the intervals start again.
+	const acted = running.some((result) => result.acted);
+	const next = acted
+		? { nextCheckAt: now, intervalMs: options.pollSeconds * SECOND }
+		: backOff(state.intervalMs, now);
+	const wanted = running.map(({ notBefore, deadline }) =>
+		Math.max(notBefore, Math.min(next.nextCheckAt, deadline > startedAt ? deadline : Infinity)),
+	);
+	const nextCheckAt = wanted.reduce((earliest, time) => Math.min(earliest, time), Infinity);
+	return { jobs, intervalMs: next.intervalMs, nextCheckAt: running.length > 0 ? nextCheckAt : now };
+}
+
+function backOff(intervalMs: number, now: number) {
+	const grown = Math.max(intervalMs, Math.min(intervalMs * BACKOFF, LONGEST_INTERVAL));
+	return { nextCheckAt: now + intervalMs, intervalMs: grown };
+}
