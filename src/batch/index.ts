@@ -1,7 +1,7 @@
 export * from './contract';
 export { advance, type AdvanceOptions, type AdvanceResult } from './job/advance';
 export { bestEffort, cleanUp } from './job/lifecycle/clean-up';
-export { recordDelivery, type RowSelection } from './job/results/read-rows';
+export { readSubmittedData, recordDelivery, type RowSelection } from './job/results/read-rows';
 export {
 	credentialKeyOf,
 	type BatchContext,

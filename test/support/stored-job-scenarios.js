@@ -249,6 +249,15 @@ function describeManagement(createWorld) {
 		expect(await ids({ offset: 10 })).toEqual([]);
 	});
 
+	test('the submitted data of every row can be read before any has an outcome', async () => {
+		const world = await createWorld();
+		const input = world.input([...numbered(2100), '']);
+		const jobId = await batch.createJob(world.context, input);
+		const pages = await Array.fromAsync(batch.readSubmittedData(world.context, jobId));
+		expect(pages).toHaveLength(2);
+		expect(pages.flat()).toEqual(input.rows.map(({ data }) => data));
+	});
+
 	test('a job larger than a page or a chunk comes back whole and in order', async () => {
 		const world = await createWorld();
 		const many = numbered(5100);

@@ -34,7 +34,7 @@ export async function* readRows(
 	const job = await openJob(context, jobId);
 	const answers = new AnswerReader(store);
 	const filter = statuses?.length ? statuses : ROW_STATUSES;
-	let inputs = { position: 0, rows: [] as unknown[] };
+	let inputs = { position: 0, rows: [] as unknown[], characters: 0 };
 
 	const { rowCount } = job.settings;
 	const readLinks = (fromRow: number, toRow: number, skip: number, most: number) =>
@@ -68,9 +68,8 @@ export async function* readRows(
 			const row = readRow(job, link, answers);
 			if (withData) {
 				if (link.index >= inputs.position + inputs.rows.length) {
-					const chunk = (await readChunk(store, job.seq, 'rows', link.index)) ?? purged(job);
-					inputs = { position: chunk.position, rows: JSON.parse(chunk.body) as unknown[] };
-					characters += chunk.body.length;
+					inputs = await readDataChunk(context, job, link.index);
+					characters += inputs.characters;
 				}
 				row.data = inputs.rows[link.index - inputs.position];
 			}
@@ -80,6 +79,21 @@ export async function* readRows(
 		if (nextRow < rowCount && limit > 0) nextLinks = await readAhead(readPage(nextRow));
 		if (rows.length > 0) yield rows;
 	}
+}
+
+/** The `data` of every submitted row, with an outcome or not, in input order, a page at a time. */
+export async function* readSubmittedData(context: BatchContext, jobId: string) {
+	const job = await openJob(context, jobId);
+	for (let index = 0; index < job.settings.rowCount;) {
+		const { rows } = await readDataChunk(context, job, index);
+		index += rows.length;
+		yield rows;
+	}
+}
+
+async function readDataChunk({ store }: BatchContext, job: Job, index: number) {
+	const { position, body } = (await readChunk(store, job.seq, 'rows', index)) ?? purged(job);
+	return { position, rows: JSON.parse(body) as unknown[], characters: body.length };
 }
 
 function nextChunks(links: Link[], from: number, answers: AnswerReader): number[] {
