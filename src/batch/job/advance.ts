@@ -97,7 +97,7 @@ async function send(step: Step, view: JobView): Promise<void> {
 	const { pacing, settings } = step.job;
 	const budget = await Budget.of(step, view);
 	try {
-		if (step.isPastDeadline) {
+		if (step.tier === 'standard') {
 			await sendOrdinary(step, budget);
 		} else {
 			if (pacing.preflightDue && view.counts.unsent >= PREFLIGHT_FROM_ROWS) {

@@ -107,3 +107,23 @@ test('a listener tries a job with a lasting fault ever more rarely, and lets it 
 	await listenFor(60);
 	expect(listener.announce).toHaveBeenCalledTimes(1);
 });
+
+describe('the standard tier', () => {
+	test('sends ordinary calls, and ignores a deadline that the vendor could not meet', async () => {
+		const world = await createWorld({ provider: 'gemini' });
+		const result = await world.run(numbered(3), { tier: 'standard', deadlineMinutes: 30 });
+		world.expectAnsweredOnce(result, numbered(3));
+		expect(world.vendor.billedOrdinary.size).toBe(3);
+	});
+
+	test('is that of a job stored with a deadline of 0 and no tier', async () => {
+		const world = await createWorld();
+		const jobId = await world.plan(numbered(3));
+		world.database.run(
+			`update jobs set settings = json_set(json_remove(settings, '$.tier'), '$.deadlineMinutes', 0)`,
+		);
+		expect((await openJob(world.context, jobId)).settings.tier).toBe('standard');
+		await world.finish(jobId);
+		expect(world.vendor.billedOrdinary.size).toBe(3);
+	});
+});

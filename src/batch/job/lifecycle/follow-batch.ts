@@ -3,7 +3,7 @@ import { readBatch, updateBatch } from '../../store/batches';
 import { jobsSharingBatch } from '../../store/jobs';
 import type { BatchRecord } from '../../store/tables';
 import { deleteUpload } from './clean-up';
-import { deadlineOf, parseJob } from '../state/job';
+import { parseJob, tierAt } from '../state/job';
 import { failBatch, landBatch } from './store-results';
 import { isLive } from '../state/liveness';
 import { noteFound, noteNotFound } from './not-found';
@@ -58,7 +58,7 @@ async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Pr
 	const { adapter, store } = step.context;
 	if (batch.cancel === 'sent') return;
 	if (batch.cancel === null) {
-		const isOverdue = step.isPastDeadline && adapter.features.cancelKeepsResults;
+		const isOverdue = step.tier === 'standard' && adapter.features.cancelKeepsResults;
 		const isDue = step.job.stop?.reason === 'cancelled' || isOverdue;
 		if (!isDue || (await isWantedElsewhere(step, batch))) return;
 		// Recorded first, so that whoever lands the batch knows that the cancel was ours.
@@ -71,11 +71,11 @@ async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Pr
 
 /** Whether another live job, not past its own deadline, waits for a row of this batch. */
 export async function isWantedElsewhere(step: Step, batch: BatchRecord): Promise<boolean> {
-	// A job with a deadline of 0 sends no batch, so this one is another run's to cancel.
-	if (step.job.settings.deadlineMinutes === 0 && batch.job !== step.job.seq) return true;
+	// A job of the standard tier sends no batch, so this one is another run's to cancel.
+	if (step.job.settings.tier === 'standard' && batch.job !== step.job.seq) return true;
 	for (const record of await jobsSharingBatch(step.context.store, step.job, batch.seq)) {
 		const other = parseJob(record);
-		if (step.now < deadlineOf(other) && (await isLive(step.context, other))) return true;
+		if (tierAt(other, step.now) === 'batch' && (await isLive(step.context, other))) return true;
 	}
 	return false;
 }

@@ -82,7 +82,7 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 		reusedCount: sizes.length - toSend.length,
 		skippedCount,
 		unsendableCount: unsendableCount + unsent.length - skippedCount,
-		batchCount: options.deadlineMinutes === 0 ? 0 : countBatches(context, toSend),
+		batchCount: options.tier === 'standard' ? 0 : countBatches(context, toSend),
 		inputTokens,
 		outputTokens,
 		estimatedCostUsd: costUsd.expected,

@@ -40,7 +40,7 @@ export class Forecaster {
 	}
 
 	total(matches: Matches): Forecast {
-		const mode = this.options.deadlineMinutes === 0 ? 'ordinary' : 'batch';
+		const mode = this.options.tier === 'standard' ? 'ordinary' : 'batch';
 		const forecast: Forecast = {
 			inputTokens: 0,
 			outputTokens: { low: 0, expected: 0, high: 0 },

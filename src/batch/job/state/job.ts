@@ -4,7 +4,7 @@ import type { JobLens } from '../../store/links';
 import type { JobRecord } from '../../store/tables';
 import type { BatchContext } from './context';
 import type { QueueLimit } from './queue-limit';
-import type { JobSettings } from './settings';
+import { withTier, type JobSettings, type Tier } from './settings';
 
 /** Why a job sends nothing more. `rejected`: the pre-flight check blamed its settings. */
 export interface JobStop {
@@ -37,7 +37,7 @@ export const isJobId = (id: string) => /^job_[0-9a-f]{32}$/.test(id);
 export function parseJob(record: JobRecord): Job {
 	return {
 		...record,
-		settings: JSON.parse(record.settings) as JobSettings,
+		settings: withTier(JSON.parse(record.settings) as JobSettings),
 		pacing: JSON.parse(record.pacing) as Pacing,
 		stop: JSON.parse(record.stop ?? 'null') as JobStop | null,
 	};
@@ -73,3 +73,7 @@ export function lensOf({ seq, state, settings, stop }: Job): JobLens {
 export function deadlineOf({ created_at, settings }: Job): number {
 	return created_at + (settings.deadlineMinutes ?? Infinity) * MINUTE;
 }
+
+/** Past its deadline, a job of the batch tier buys the rest of its rows at the standard tier. */
+export const tierAt = (job: Job, now: number): Tier =>
+	now < deadlineOf(job) ? job.settings.tier : 'standard';

@@ -18,6 +18,7 @@ const jobOptions = z.object({
 		(attempts) => attempts ?? 3,
 	),
 	retryInvalid: z.boolean("'Retry Invalid Output' must be true or false").default(false),
+	tier: z.enum(['batch', 'standard'], 'The tier must be batch or standard').default('batch'),
 	deadlineMinutes: numberField('Deadline (Minutes)', { min: 0 }),
 	maxCostUsd: numberField('Max Cost (USD)', { min: 0 }),
 	channel: z.coerce.string().trim().max(200, "'Channel' must be at most 200 characters").optional(),
@@ -31,6 +32,9 @@ const jobOptions = z.object({
 });
 
 type ParsedOptions = z.output<typeof jobOptions>;
+
+/** How rows are bought: in batches at half price, or as ordinary calls at the full price. */
+export type Tier = ParsedOptions['tier'];
 
 export interface JobOptions extends Partial<ParsedOptions> {
 	/** For the requests that name none. */
@@ -57,5 +61,16 @@ export interface JobSettings extends ResolvedOptions {
 }
 
 export function resolveOptions({ model, output, ...options }: JobOptions): ResolvedOptions {
-	return { ...parseFields(jobOptions, options), model, output: output ?? { kind: 'text' } };
+	return withTier({
+		...parseFields(jobOptions, options),
+		model,
+		output: output ?? { kind: 'text' },
+	});
+}
+
+/** A deadline of 0 is how users, and stored jobs that have no `tier`, ask for the standard tier. */
+export function withTier<Options extends ResolvedOptions>(options: Options): Options {
+	return options.tier === 'standard' || options.deadlineMinutes === 0
+		? { ...options, tier: 'standard', deadlineMinutes: 0 }
+		: { ...options, tier: 'batch' };
 }

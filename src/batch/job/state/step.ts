@@ -4,7 +4,7 @@ import type { PriceList } from '../../pricing';
 import type { Sql } from '../../store/store';
 import type { BatchContext } from './context';
 import { loadPrices } from './costs';
-import { deadlineOf, type Job } from './job';
+import { tierAt, type Job } from './job';
 import type { QueueLimit } from './queue-limit';
 import { retryStoreFaults } from './retry-store-faults';
 
@@ -29,8 +29,8 @@ export class Step {
 		return this.context.clock.now();
 	}
 
-	get isPastDeadline(): boolean {
-		return this.now >= deadlineOf(this.job);
+	get tier() {
+		return tierAt(this.job, this.now);
 	}
 
 	output(): Promise<CompiledOutput> {
