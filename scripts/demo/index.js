@@ -3,15 +3,15 @@ const { mkdir, readFile, writeFile } = require('node:fs/promises');
 const { join, resolve } = require('node:path');
 const { parseArgs } = require('node:util');
 const { startN8n } = require('../n8n');
-const { inspectCsv } = require('./inspect-csv');
 const { printRows } = require('./print-rows');
+const { readCsv } = require('./read-csv');
 const { UsageError } = require('./usage-error');
 const { openVendor } = require('./vendor');
 const { BATCH_NODE, demoWorkflow, EXTRACT_NODE } = require('./workflow');
 
 const USAGE = `Usage: npm run demo -- [your.csv] [options]
   --column NAME       The column to summarise. By default, the one that holds the text
-  --delimiter CHAR    The file's delimiter, where it is ambiguous
+  --delimiter CHAR    The file's delimiter, if it is not a comma
   --open              Leave n8n running and print the editor's address and login
   --real-vendor NAME  Pay openai, anthropic, gemini, mistral or groq, with the key in NAME_API_KEY
   --model ID          The model, which --real-vendor needs`;
@@ -37,7 +37,7 @@ function readArguments() {
 	}
 }
 
-async function readCsv(file) {
+async function readBytes(file) {
 	// npm runs scripts in the project's folder, and keeps the user's in INIT_CWD.
 	const path = file ? resolve(process.env.INIT_CWD ?? '', file) : join(__dirname, 'tickets.csv');
 	return await readFile(path).catch((error) => {
@@ -45,24 +45,24 @@ async function readCsv(file) {
 	});
 }
 
-async function answerRows(n8n, vendor, bytes, csv) {
+async function answerRows(n8n, vendor, { text, column }) {
 	// The one folder from which n8n lets a workflow read.
 	const folder = join(n8n.userFolder, '.n8n-files');
 	const path = join(folder, 'rows.csv');
 	await mkdir(folder, { recursive: true });
-	await writeFile(path, bytes);
+	await writeFile(path, text);
 
 	const { provider, model } = vendor;
 	const credentials = await n8n.createCredential(vendor.credentialType, vendor.credential);
 	const workflow = await n8n.createWorkflow(
-		demoWorkflow({ path, csv, provider, model, credentials }),
+		demoWorkflow({ path, column, provider, model, credentials }),
 	);
 	const executionId = await n8n.runWorkflow(workflow);
 	const patiently = { timeoutMs: Infinity, intervalMs: 1000 };
 	const { status, error, outputs } = await n8n.waitForExecution(executionId, undefined, patiently);
 
 	if (status === 'success') {
-		printRows(outputs[EXTRACT_NODE][0], outputs[BATCH_NODE][0], csv.column);
+		printRows(outputs[EXTRACT_NODE][0], outputs[BATCH_NODE][0], column);
 	} else {
 		console.error(
 			`The workflow ended as ${status}. ${error?.message ?? ''}\n${error?.description ?? ''}`,
@@ -75,8 +75,7 @@ async function answerRows(n8n, vendor, bytes, csv) {
 async function main() {
 	const options = readArguments();
 	if (options.help) return console.log(USAGE);
-	const bytes = await readCsv(options.file);
-	const csv = inspectCsv(bytes, options);
+	const csv = readCsv(await readBytes(options.file), options);
 	const vendor = await openVendor(options['real-vendor'], options.model);
 
 	const source = options.file ?? 'the model-written sample';
@@ -90,7 +89,7 @@ async function main() {
 		for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 			process.on(signal, () => n8n.stop().finally(() => process.exit()));
 		}
-		const workflow = await answerRows(n8n, vendor, bytes, csv);
+		const workflow = await answerRows(n8n, vendor, csv);
 		if (options.open) {
 			console.log(`\nEditor:   ${n8n.url}/workflow/${workflow.id}`);
 			console.log(`Email:    ${n8n.login.email}\nPassword: ${n8n.login.password}`);

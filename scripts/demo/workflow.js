@@ -7,13 +7,7 @@ const BATCH_NODE = 'LLM Batch';
 const quote = (name) => JSON.stringify(name).replaceAll('{', '\\x7b').replaceAll('}', '\\x7d');
 
 /** Reads the CSV at `path` and asks for a summary of one of its columns. */
-function demoWorkflow({
-	path,
-	csv: { delimiter, fromLine, column },
-	provider,
-	model,
-	credentials,
-}) {
+function demoWorkflow({ path, column, provider, model, credentials }) {
 	return {
 		name: 'LLM Batch demo',
 		...chain(
@@ -28,13 +22,7 @@ function demoWorkflow({
 				type: 'n8n-nodes-base.extractFromFile',
 				parameters: {
 					operation: 'csv',
-					options: {
-						delimiter,
-						fromLine,
-						enableBOM: true,
-						relaxQuotes: true,
-						includeEmptyCells: true,
-					},
+					options: { includeEmptyCells: true },
 				},
 			},
 			{
