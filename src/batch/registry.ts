@@ -1,4 +1,4 @@
-import { builtInAdapters } from './adapters/registrations';
+import { vendors } from './adapters/vendors';
 import {
 	LlmBatchInputError,
 	type AdapterOptions,
@@ -6,9 +6,23 @@ import {
 	type BatchAdapter,
 } from './contract';
 
-export { customProtocols, reasoningEfforts } from './adapters/vendors';
+export { reasoningEfforts } from './adapters/config/vendor';
+export { customProtocols } from './adapters/vendors/custom/protocols';
 
-const registrations = new Map(builtInAdapters.map((adapter) => [adapter.name, adapter]));
+const registrations = new Map<string, AdapterRegistration>();
+const isProvider = (name: string) => registrations.has(name);
+
+for (const vendor of vendors) {
+	const { name, displayName, connTypes, features } = vendor;
+	registerAdapter({
+		name,
+		displayName,
+		connTypes,
+		features,
+		readCredential: (fields) => vendor.readCredential(fields, vendor),
+		create: (options) => vendor.load({ ...options, vendor, isProvider }),
+	});
+}
 
 export function registerAdapter(registration: AdapterRegistration): void {
 	if (registrations.has(registration.name)) {
@@ -48,6 +62,5 @@ export async function createAdapter(
 			`Use a credential of type ${registration.connTypes.join(' or ')}, or change the provider.`,
 		);
 	}
-	const setup = { ...options, isProvider: (prefix: string) => registrations.has(prefix) };
-	return await registration.create(setup);
+	return await registration.create(options);
 }

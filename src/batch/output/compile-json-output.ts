@@ -3,10 +3,11 @@ import { checkWith, invalid, type CheckedOutput, type PresentOutput } from './ch
 import type { CompiledOutput } from './compile-output';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';
+import { isObject } from './json';
 import { normalizeSchema } from './normalize-schema';
 import { parseSchema } from './parse-schema';
 import { createRestorer } from './restore-answer';
-import { isObject, omit, type Definitions, type Schema } from './schema';
+import { omit, type Definitions, type Schema } from './schema';
 
 /** Vendors answer only with a plain object, so any other answer travels in this property. */
 const WRAPPER = 'value';

@@ -6,8 +6,6 @@ import {
 } from '../contract';
 import { checkEmbedding, checkText, checkWith, type CheckedOutput } from './check-output';
 
-export type { CheckedOutput };
-
 /** What the user asked for. The schema is their own, with a root of any type. */
 export type OutputFormat =
 	| { kind: 'text' }
@@ -30,15 +28,18 @@ export async function compileOutput(format: OutputFormat): Promise<CompiledOutpu
 	if (format.kind === 'text') return { spec: format, columns: null, check: checkWith(checkText) };
 
 	const { dimensions } = format;
-	if (dimensions !== undefined && !(Number.isInteger(dimensions) && dimensions > 0)) {
-		throw new LlmBatchInputError(
-			`An embedding cannot have ${dimensions} dimensions`,
-			'Give a whole number above 0, or leave it unset',
-		);
-	}
+	checkDimensions(dimensions);
 	return {
 		spec: format,
 		columns: null,
 		check: checkWith((output) => checkEmbedding(output, dimensions)),
 	};
+}
+
+export function checkDimensions(dimensions: number | undefined): void {
+	if (dimensions === undefined || (Number.isSafeInteger(dimensions) && dimensions > 0)) return;
+	throw new LlmBatchInputError(
+		`An embedding cannot have ${dimensions} dimensions`,
+		'Give a whole number above 0, or leave it unset',
+	);
 }

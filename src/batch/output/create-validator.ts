@@ -3,7 +3,8 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 
 import { LlmBatchInputError, type JsonValue } from '../contract';
-import { allSchemas, isObject, type Schema } from './schema';
+import { isObject } from './json';
+import { allSchemas, type Schema } from './schema';
 
 export interface Validator {
 	/** The copy of the schema whose parts `fits` takes. */

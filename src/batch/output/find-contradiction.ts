@@ -1,5 +1,6 @@
+import { ownValue } from './json';
 import { BOUND_PAIRS } from './keywords';
-import { declaredTypes, listedValues, ownValue, type Schema } from './schema';
+import { declaredTypes, listedValues, type Schema } from './schema';
 
 const RANGES = [...BOUND_PAIRS, ['minimum', 'exclusiveMaximum'], ['exclusiveMinimum', 'maximum']];
 

@@ -1,11 +1,11 @@
 import { findContradiction, forbidsEverything } from './find-contradiction';
+import { ownValue } from './json';
 import { ANNOTATIONS, BOUND_PAIRS } from './keywords';
 import {
 	declaredTypes,
 	includesType,
 	listedValues,
 	omit,
-	ownValue,
 	refName,
 	type Definitions,
 	type Schema,

@@ -1,5 +1,6 @@
 import type { JsonValue } from '../contract';
-import { isObject, TYPE_NAMES } from './schema';
+import { isObject } from './json';
+import { TYPE_NAMES } from './schema';
 
 interface ValueRule {
 	expected: string;

@@ -1,14 +1,12 @@
 import type { JsonSchema, JsonValue } from '../contract';
 import { findContradiction } from './find-contradiction';
+import { isObject, mapValues, ownValue } from './json';
 import { VALUE_KEYWORDS } from './keywords';
 import { createRefResolver, type RefTarget } from './resolve-ref';
 import {
 	CLOSING_KEYWORDS,
 	findCycle,
-	isObject,
-	mapValues,
 	omit,
-	ownValue,
 	refTo,
 	schemaError,
 	SUBSCHEMA_KEYWORDS,

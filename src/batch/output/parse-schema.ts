@@ -1,8 +1,9 @@
 import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
 import { flattenSchema } from './flatten-schema';
+import { isObject } from './json';
 import { normalizeSchema, unsatisfiable } from './normalize-schema';
 import { readJson } from './read-json';
-import { isObject, TYPE_NAMES } from './schema';
+import { TYPE_NAMES } from './schema';
 
 const SHAPE_KEYWORDS = [
 	'properties',

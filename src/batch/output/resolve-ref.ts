@@ -1,7 +1,8 @@
 import { unescape } from 'node:querystring';
 
 import type { JsonObject, JsonValue } from '../contract';
-import { isObject, ownValue, schemaError } from './schema';
+import { isObject, ownValue } from './json';
+import { schemaError } from './schema';
 
 export interface RefTarget {
 	schema: JsonValue;

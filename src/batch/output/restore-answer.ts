@@ -1,6 +1,7 @@
 import type { JsonObject, JsonValue } from '../contract';
 import type { Validator } from './create-validator';
-import { isObject, listedValues, ownValue, refName, type Schema } from './schema';
+import { isObject, ownValue } from './json';
+import { listedValues, refName, type Schema } from './schema';
 
 /**
  * Undoes what vendors' schema dialects do to an answer: a null in place of an absent optional

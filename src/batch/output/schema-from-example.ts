@@ -1,6 +1,6 @@
 import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
+import { isObject } from './json';
 import { readJson } from './read-json';
-import { isObject } from './schema';
 
 /** The schema of answers that have the same names and types as an example. */
 export function schemaFromExample(input: unknown): JsonSchema {

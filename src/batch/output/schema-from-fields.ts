@@ -1,5 +1,5 @@
 import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
-import { ownValue } from './schema';
+import { ownValue } from './json';
 
 export interface FieldDefinition {
 	name: string;

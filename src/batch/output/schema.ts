@@ -1,4 +1,4 @@
-import { LlmBatchInputError, type JsonObject, type JsonValue } from '../contract';
+import { LlmBatchInputError, type JsonValue } from '../contract';
 
 export const TYPE_NAMES = [
 	'string',
@@ -62,25 +62,6 @@ export const SUBSCHEMA_KEYWORDS = new Map<string, 'one' | 'list' | 'map'>([
 const REF_PREFIX = '#/$defs/';
 export const refTo = (name: string): string => REF_PREFIX + name;
 export const refName = (ref: string): string => ref.slice(ref.lastIndexOf('/') + 1);
-
-export function isObject(value: unknown): value is JsonObject {
-	return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function mapValues<From, To>(
-	record: Record<string, From>,
-	map: (value: From, key: string) => To,
-): Record<string, To> {
-	return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
-}
-
-/** `record[key]`, except that a key such as `constructor` does not find what objects inherit. */
-export function ownValue<Value>(
-	record: Record<string, Value> | undefined,
-	key: string,
-): Value | undefined {
-	return record && Object.hasOwn(record, key) ? record[key] : undefined;
-}
 
 export function omit(schema: Schema, ...keywords: string[]): Schema {
 	return Object.fromEntries(Object.entries(schema).filter(([key]) => !keywords.includes(key)));

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../contract';
-import { isObject } from './schema';
+import { isObject } from './json';
 
 /** Rewrites one schema's keywords from older drafts and OpenAPI into draft 2020-12. */
 export function upgradeKeywords(source: JsonObject): JsonObject {

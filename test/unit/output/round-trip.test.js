@@ -1,6 +1,13 @@
 const fc = require('fast-check');
 
-const adapters = require('../../../src/batch/adapters/schema');
+const {
+	toAnthropicSchema,
+} = require('../../../src/batch/adapters/vendors/anthropic/to-anthropic-schema');
+const { toGeminiSchema } = require('../../../src/batch/adapters/vendors/gemini/to-gemini-schema');
+const {
+	toMistralSchema,
+} = require('../../../src/batch/adapters/vendors/mistral/to-mistral-schema');
+const { toOpenAiSchema } = require('../../../src/batch/adapters/vendors/openai/to-openai-schema');
 const { LlmBatchInputError } = require('../../../src/batch/contract');
 const rules = require('../../fake-vendor/rules/schemas');
 const { valueFor } = require('../../fake-vendor/value-for');
@@ -79,10 +86,10 @@ function pickBranches(schema, picks) {
 const strict = (adapt) => (schema) => ({ schema: adapt(schema), strict: true });
 
 describe.each([
-	['OpenAI', adapters.toOpenAiSchema, rules.checkStrictSchema],
-	['Anthropic', strict(adapters.toAnthropicSchema), rules.checkAnthropicSchema],
-	['Gemini', strict(adapters.toGeminiSchema), rules.checkGeminiSchema],
-	['Mistral', adapters.toMistralSchema, rules.checkLooseSchema],
+	['OpenAI', toOpenAiSchema, rules.checkStrictSchema],
+	['Anthropic', strict(toAnthropicSchema), rules.checkAnthropicSchema],
+	['Gemini', strict(toGeminiSchema), rules.checkGeminiSchema],
+	['Mistral', toMistralSchema, rules.checkLooseSchema],
 ])('%s', (vendor, adapt, checkRules) => {
 	/** Null where the adapter refuses, which only Anthropic's may do for these schemas. */
 	async function send(source) {

@@ -1,9 +1,11 @@
 const {
 	toAnthropicSchema,
-	toGeminiSchema,
+} = require('../../../src/batch/adapters/vendors/anthropic/to-anthropic-schema');
+const { toGeminiSchema } = require('../../../src/batch/adapters/vendors/gemini/to-gemini-schema');
+const {
 	toMistralSchema,
-	toOpenAiSchema,
-} = require('../../../src/batch/adapters/schema');
+} = require('../../../src/batch/adapters/vendors/mistral/to-mistral-schema');
+const { toOpenAiSchema } = require('../../../src/batch/adapters/vendors/openai/to-openai-schema');
 const { schemaFromFields } = require('../../../src/batch/output');
 const { inputError, numbered, object, ref, text } = require('./builders');
 

@@ -1,9 +1,8 @@
-import type { BatchRequest, OutputDirective, OutputSpec } from '../../contract';
-import { stringifyWellFormed } from '../json';
-import type { Vendor } from '../vendors';
+import type { BatchRequestInput, OutputDirective, OutputSpec } from '../../contract';
+import type { Vendor } from '../config/vendor';
 import { checkContent, checkSettings } from './check-request';
 import { checkParams, mergeDeep } from './merge-params';
-import type { RequestCodec, RequestSettings } from './request-codec';
+import type { CodecRequest, RequestCodec, RequestSettings } from './request-codec';
 
 const sameSettings = (a: RequestSettings, b: RequestSettings) =>
 	a.model === b.model &&
@@ -22,7 +21,7 @@ export function createBodyEncoder(
 	vendor: Vendor,
 	output: OutputSpec,
 	directive: OutputDirective,
-): (request: BatchRequest) => string {
+): (request: BatchRequestInput) => string {
 	let last: { settings: RequestSettings; params?: string; head: string } | undefined;
 
 	function encodeHead(settings: RequestSettings): string {
@@ -39,7 +38,7 @@ export function createBodyEncoder(
 
 	return (input) => {
 		// `checkSettings` refuses a request without a model.
-		const request = input as BatchRequest & RequestSettings;
+		const request = (typeof input === 'string' ? { prompt: input } : input) as CodecRequest;
 		checkContent(request, output, vendor);
 		const params = request.params === undefined ? undefined : JSON.stringify(request.params);
 		if (!last || last.params !== params || !sameSettings(last.settings, request)) {
@@ -47,4 +46,13 @@ export function createBodyEncoder(
 		}
 		return `${last.head}${stringifyWellFormed(codec.prompt(request))}}`;
 	};
+}
+
+/** Half an emoji is written as an escape that vendors refuse, along with the whole batch. */
+function stringifyWellFormed(value: unknown): string {
+	const json = JSON.stringify(value);
+	if (!json.includes('\\ud')) return json;
+	return JSON.stringify(value, (_, entry: unknown) =>
+		typeof entry === 'string' ? entry.toWellFormed() : entry,
+	);
 }

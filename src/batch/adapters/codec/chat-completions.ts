@@ -5,9 +5,9 @@ import {
 	type JsonSchema,
 	type Usage,
 } from '../../contract';
-import { isObject } from '../json';
-import { conversation, type RequestCodec } from './request-codec';
+import { isObject } from '../../output/json';
 import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
+import { conversation, type RequestCodec, type TextCodec } from './request-codec';
 import { answered, type Outcome } from './result-item';
 
 export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'maxTemperature'>> {
@@ -16,15 +16,15 @@ export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'max
 	attachmentPart(this: void, attachment: Attachment): object;
 }
 
-export function chatCodec(dialect: ChatDialect): RequestCodec {
+export function chatCodec(dialect: ChatDialect): TextCodec {
 	return {
+		path: '/chat/completions',
 		promptField: 'messages',
 		reserved: {},
 		efforts: dialect.efforts,
 		maxTemperature: dialect.maxTemperature ?? 2,
-		directive(output): ReturnType<RequestCodec['directive']> {
-			if (output.kind !== 'json') return {};
-			const format = { name: 'output', ...dialect.adaptSchema(output.schema) };
+		schemaFields(schema) {
+			const format = { name: 'output', ...dialect.adaptSchema(schema) };
 			return { response_format: { type: 'json_schema', json_schema: format } };
 		},
 		settings: ({ model, maxTokens, temperature, reasoningEffort }) => ({

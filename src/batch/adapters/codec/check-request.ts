@@ -4,14 +4,11 @@ import {
 	type BatchRequest,
 	type OutputSpec,
 } from '../../contract';
-import { isObject } from '../json';
-import { MB, type Vendor } from '../vendors';
+import { isObject } from '../../output/json';
+import { megabytes, type Vendor } from '../config/vendor';
 import type { RequestCodec, RequestSettings } from './request-codec';
 
 // A vendor reports these faults only when the batch ends, hours later.
-
-export const megabytes = (bytes: number) =>
-	bytes < MB ? `${bytes.toLocaleString('en-US')} bytes` : `${+(bytes / MB).toFixed(6)} MB`;
 
 export function checkSettings(request: RequestSettings, codec: RequestCodec, vendor: Vendor): void {
 	const { model, maxTokens, temperature, reasoningEffort, params } = request;

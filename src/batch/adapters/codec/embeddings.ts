@@ -1,20 +1,16 @@
 import { toUsage, type JsonObject, type JsonValue } from '../../contract';
-import { isObject } from '../json';
+import { isObject } from '../../output/json';
 import { USE_OUTPUT } from './merge-params';
-import type { RequestCodec } from './request-codec';
 import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
+import type { EmbeddingCodec } from './request-codec';
 import { answered, type Outcome } from './result-item';
 
-export const dimensionsDirective =
-	(field: string): RequestCodec['directive'] =>
-	(output) =>
-		output.kind === 'embedding' && output.dimensions ? { [field]: output.dimensions } : {};
-
-export function embeddingsCodec(dimensionsField: string): RequestCodec {
+export function embeddingsCodec(dimensionsField: string): EmbeddingCodec {
 	return {
+		path: '/embeddings',
 		promptField: 'input',
 		reserved: { [dimensionsField]: USE_OUTPUT, encoding_format: USE_OUTPUT },
-		directive: dimensionsDirective(dimensionsField),
+		dimensionsField,
 		settings: ({ model }) => ({ model }),
 		prompt: ({ prompt }) => prompt,
 	};

@@ -1,5 +1,5 @@
 import type { RawResultItem } from '../../contract';
-import { isObject, parseJson } from '../json';
+import { isObject, parseJson } from '../../output/json';
 import { readChatCompletion } from './chat-completions';
 import { readEmbeddings } from './embeddings';
 import { countOf, fieldsOf, idOf } from './read-value';

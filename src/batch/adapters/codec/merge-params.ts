@@ -1,5 +1,5 @@
 import { LlmBatchInputError, type JsonObject } from '../../contract';
-import { isObject } from '../json';
+import { isObject } from '../../output/json';
 
 /** Dotted paths in a body that `params` may not set, each with what to do instead. */
 export type ReservedParams = Readonly<Record<string, string>>;

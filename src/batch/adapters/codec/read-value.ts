@@ -3,7 +3,7 @@
  * line, which inside n8n costs as much as parsing it, and one odd field must not cost a paid answer.
  */
 import type { JsonObject, JsonValue } from '../../contract';
-import { isObject } from '../json';
+import { isObject } from '../../output/json';
 
 const NO_FIELDS: Readonly<JsonObject> = Object.freeze({});
 const NO_ENTRIES: readonly JsonValue[] = [];

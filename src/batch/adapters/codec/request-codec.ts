@@ -2,30 +2,39 @@ import type {
 	Attachment,
 	BatchRequest,
 	JsonObject,
+	JsonSchema,
 	OutputDirective,
-	OutputSpec,
 } from '../../contract';
 import type { ReservedParams } from './merge-params';
 
+export type CodecRequest = BatchRequest & { model: string };
 /** The part of a request that most rows of a batch share. */
-export type RequestSettings = Omit<BatchRequest, 'prompt' | 'turns' | 'attachments'> & {
-	model: string;
-};
+export type RequestSettings = Omit<CodecRequest, 'prompt' | 'turns' | 'attachments'>;
 
 /** The body of one endpoint. Fields left undefined are not sent. */
 export interface RequestCodec {
+	/** Where an ordinary call goes, in the form that the vendor's adapter uses. */
+	path: string;
 	promptField: string;
 	reserved: ReservedParams;
 	minTokens?: number;
 	maxTemperature?: number;
 	/** Any value is passed on when left out. */
 	efforts?: readonly string[];
-	directive(output: OutputSpec): OutputDirective;
 	/** Every field but `promptField`. */
 	settings(request: RequestSettings): Record<string, unknown>;
-	prompt(request: BatchRequest & RequestSettings): unknown;
+	prompt(request: CodecRequest): unknown;
 	/** Gives each key one spelling, where the vendor takes several. */
 	normalizeParams?(params: JsonObject): JsonObject;
+}
+
+export interface TextCodec extends RequestCodec {
+	/** The fields that ask for an answer in this schema. */
+	schemaFields(schema: JsonSchema): OutputDirective;
+}
+
+export interface EmbeddingCodec extends RequestCodec {
+	dimensionsField: string;
 }
 
 /** About 1,024 tokens, below which vendors cache little or nothing. */

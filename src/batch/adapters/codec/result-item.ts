@@ -1,5 +1,3 @@
-import { z } from 'zod/v4';
-
 import type {
 	AbsentReason,
 	ExtractedOutput,
@@ -9,7 +7,6 @@ import type {
 	Usage,
 } from '../../contract';
 import { isBilling, readComplaint } from '../http/vendor-complaint';
-import { countOf } from './read-value';
 
 /** What a reply holds. It is the `raw` of an item. */
 export interface Answer {
@@ -24,9 +21,6 @@ export interface Answer {
 
 /** An item before it is given its id. */
 export type Outcome = Omit<RawResultItem, 'customId' | 'index'>;
-
-export const optionalText = z.string().nullish();
-export const count = z.unknown().transform(countOf);
 
 export function answered(
 	answer: Answer,

@@ -1,4 +1,4 @@
-import { MB } from '../vendors';
+import { MB } from '../config/vendor';
 
 export const MAX_LINE_BYTES = 64 * MB;
 

@@ -5,15 +5,14 @@ import {
 	MINUTE,
 	SECOND,
 	systemClock,
-	type AdapterOptions,
 	type Clock,
 	type VendorErrorDetails,
 	type VendorFault,
 } from '../../contract';
+import { parseJson } from '../../output/json';
 import { retry, type RetryPolicy } from '../../util/retry';
-import { checkApiKey, checkBaseUrl, checkHeaders } from '../connection-settings';
-import { parseJson } from '../json';
-import { MB, type Vendor } from '../vendors';
+import { checkApiKey, checkBaseUrl, checkHeaders } from '../config/check-connection';
+import { MB, type AdapterSetup } from '../config/vendor';
 import {
 	causeChain,
 	classifyStatus,
@@ -81,26 +80,21 @@ export class Transport {
 	readonly signal?: AbortSignal;
 	readonly fetch: typeof fetch;
 	readonly scrub: (text: string) => string;
-	/** The vendor as the subject of a sentence. */
-	readonly subject: string;
 
+	private readonly subject: string;
 	private readonly abortable = new Set<AbortController>();
 
-	constructor(
-		options: AdapterOptions,
-		vendor: Vendor,
-		keyHeaders: (apiKey: string) => Record<string, string>,
-	) {
+	constructor({ vendor, ...options }: AdapterSetup) {
 		const apiKey = checkApiKey(options.apiKey ?? '');
 		const extraHeaders = checkHeaders(options.headers ?? {});
 		const clientUrl = (options.client as { baseURL?: string } | undefined)?.baseURL;
 		this.baseUrl = checkBaseUrl(options.baseUrl ?? clientUrl ?? vendor.baseUrl ?? '');
 		this.clock = options.clock ?? systemClock;
 		this.signal = options.signal;
-		this.subject = vendor.name === 'custom' ? 'The endpoint' : vendor.displayName;
+		this.subject = vendor.subject ?? vendor.displayName;
 		this.scrub = createScrubber([apiKey, ...Object.values(extraHeaders)]);
 
-		const headers = apiKey ? keyHeaders(apiKey) : {};
+		const headers = apiKey ? vendor.keyHeaders(apiKey) : {};
 		for (const [name, value] of Object.entries(extraHeaders)) headers[name.toLowerCase()] = value;
 		this.fetch = createGuardedFetch(this.baseUrl, headers, options.fetch);
 	}
@@ -117,6 +111,11 @@ export class Transport {
 			remedy: REMEDIES[fault],
 			...details,
 		});
+	}
+
+	/** An error whose message is the vendor's name, followed by what it did. */
+	vendorError(what: string, fault: VendorFault, details?: Partial<VendorErrorDetails>) {
+		return this.error(`${this.subject} ${what}`, fault, details);
 	}
 
 	/** A call that is safe to repeat. */
@@ -136,8 +135,8 @@ export class Transport {
 		const text = await readText(reply.chunks, MAX_REPLY_BYTES);
 		const parsed = schema.safeParse(parseJson(text));
 		if (parsed.success) return parsed.data;
-		throw this.error(
-			`${this.subject} gave a reply that cannot be read when asked to ${action}`,
+		throw this.vendorError(
+			`gave a reply that cannot be read when asked to ${action}`,
 			'interrupted',
 			{ remedy: "Check the credential's base URL and protocol, then try again." },
 		);
@@ -223,15 +222,12 @@ export class Transport {
 		const begun = error instanceof BrokenReply;
 		const reason = describe(signal.aborted ? signal.reason : begun ? error.reason : error);
 		if (call.kind === 'upload' && reason === 'unexpected redirect') {
-			return this.error(`${this.subject} redirected the call to ${call.action}`, 'blocked');
+			return this.vendorError(`redirected the call to ${call.action}`, 'blocked');
 		}
 		return !signal.aborted && neverConnected(error)
-			? this.error(
-					`${this.subject} could not be reached to ${call.action}: ${reason}`,
-					'unreachable',
-				)
-			: this.error(
-					`${this.subject} gave no whole reply when asked to ${call.action}: ${reason}`,
+			? this.vendorError(`could not be reached to ${call.action}: ${reason}`, 'unreachable')
+			: this.vendorError(
+					`gave no whole reply when asked to ${call.action}: ${reason}`,
 					'interrupted',
 				);
 	}
@@ -243,8 +239,8 @@ export class Transport {
 		const complaint = readComplaint(failure.error ?? text);
 		const fault = classifyStatus(status, complaint, kind);
 		const words = complaint.message.startsWith('<') ? '' : complaint.message || complaint.codes;
-		return this.error(
-			`${this.subject} answered ${status} when asked to ${action}${words && `: ${words}`}`,
+		return this.vendorError(
+			`answered ${status} when asked to ${action}${words && `: ${words}`}`,
 			fault,
 			{
 				status,

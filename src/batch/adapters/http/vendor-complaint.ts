@@ -1,4 +1,4 @@
-import { isObject, parseJson } from '../json';
+import { isObject, parseJson } from '../../output/json';
 
 /** What a vendor says is wrong, whichever envelope it came in. */
 export interface Complaint {

@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../../contract';
 import { flattenSchema } from '../../output/flatten-schema';
+import { ownValue } from '../../output/json';
 import { ANNOTATIONS } from '../../output/keywords';
 import { normalizeSchema, unsatisfiable } from '../../output/normalize-schema';
 import {
@@ -7,7 +8,6 @@ import {
 	includesType,
 	listedValues,
 	omit,
-	ownValue,
 	refName,
 	refTo,
 	typeOfValue,

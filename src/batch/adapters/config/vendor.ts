@@ -1,0 +1,64 @@
+import type {
+	AdapterFeatures,
+	AdapterOptions,
+	AdapterRegistration,
+	BatchAdapter,
+} from '../../contract';
+
+/** Vendors never define "MB", so the smaller reading is used. */
+export const MB = 1_000_000;
+
+export const megabytes = (bytes: number) =>
+	bytes < MB ? `${bytes.toLocaleString('en-US')} bytes` : `${+(bytes / MB).toFixed(6)} MB`;
+
+/** A built-in vendor. n8n loads these at start-up, so only `load` may import an SDK or zod. */
+export interface Vendor
+	extends
+		Pick<AdapterRegistration, 'name' | 'displayName' | 'connTypes' | 'features'>,
+		Pick<
+			BatchAdapter,
+			'maxRequests' | 'maxPayloadBytes' | 'maxRequestBytes' | 'maxAttachmentBytes'
+		> {
+	/** How an error message begins, where not with `displayName`. */
+	subject?: string;
+	baseUrl: string | null;
+	/** What people paste after the base URL by mistake, where not the path of a common call. */
+	pastedEnding?: RegExp;
+	priceProvider: string | null;
+	/** What comes before a colon is part of a model's name, and never names a provider. */
+	literalModelNames?: boolean;
+	/** The length of each known embedding model's vectors. */
+	embeddingDimensions?: Record<string, number>;
+	keyHeaders(apiKey: string): Record<string, string>;
+	readCredential(fields: CredentialFields, vendor: Vendor): AdapterOptions & { baseUrl: string };
+	load(setup: AdapterSetup): Promise<BatchAdapter>;
+}
+
+export type CredentialFields = Record<string, unknown>;
+
+export interface AdapterSetup extends AdapterOptions {
+	vendor: Vendor;
+	/** Whether a provider of this name is registered. */
+	isProvider: (name: string) => boolean;
+}
+
+export const bearer = (apiKey: string) => ({ authorization: `Bearer ${apiKey}` });
+
+export const ALL_FEATURES: AdapterFeatures = {
+	embeddings: true,
+	imageTypes: ['image/png', 'image/jpeg', 'image/webp', 'image/gif'],
+	pdfs: true,
+	imageUrls: true,
+	pdfUrls: true,
+	cancelKeepsResults: true,
+};
+
+export const reasoningEfforts = [
+	'none',
+	'minimal',
+	'low',
+	'medium',
+	'high',
+	'xhigh',
+	'max',
+] as const;

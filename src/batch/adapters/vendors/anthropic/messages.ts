@@ -1,0 +1,106 @@
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type RawResultItem,
+	type Usage,
+} from '../../../contract';
+import { isObject } from '../../../output/json';
+import { USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
+import { countOf, fieldsOf, idOf, textOf } from '../../codec/read-value';
+import { conversation, worthCaching, type TextCodec } from '../../codec/request-codec';
+import {
+	answered,
+	errored,
+	toItem,
+	unanswered,
+	unreadable,
+	type Outcome,
+} from '../../codec/result-item';
+import { toAnthropicSchema } from './to-anthropic-schema';
+
+/** Within every current model's limit, and under the 21,333 past which a call should stream. */
+export const DEFAULT_MAX_TOKENS = 16_000;
+
+/**
+ * The five-minute cache pays from a hit rate of 22%, below the 30% that Anthropic gives as the
+ * worst in a batch. The one-hour cache needs 53%, so it could raise the bill.
+ */
+const CACHE_CONTROL = { type: 'ephemeral' };
+
+const attachmentPart = (attachment: Attachment) => ({
+	type: attachment.kind === 'image' ? 'image' : 'document',
+	source:
+		'url' in attachment
+			? { type: 'url', url: attachment.url }
+			: { type: 'base64', media_type: attachment.mimeType, data: attachment.base64 },
+});
+
+export const messagesCodec: TextCodec = {
+	path: '/v1/messages',
+	promptField: 'messages',
+	reserved: { system: USE_PROMPT, 'output_config.format': USE_OUTPUT, output_format: USE_OUTPUT },
+	maxTemperature: 1,
+	efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
+	schemaFields: (schema) => ({
+		output_config: { format: { type: 'json_schema', schema: toAnthropicSchema(schema) } },
+	}),
+	settings: (request) => ({
+		model: request.model,
+		max_tokens: request.maxTokens ?? DEFAULT_MAX_TOKENS,
+		system: worthCaching(request)
+			? [{ type: 'text', text: request.systemPrompt, cache_control: CACHE_CONTROL }]
+			: request.systemPrompt || undefined,
+		temperature: request.temperature,
+		output_config: request.reasoningEffort ? { effort: request.reasoningEffort } : undefined,
+	}),
+	prompt: (request) => conversation(request, attachmentPart),
+};
+
+const FINISH_REASONS = new Map([
+	['end_turn', 'stop'],
+	['stop_sequence', 'stop'],
+	['max_tokens', 'length'],
+	['model_context_window_exceeded', 'length'],
+]);
+
+/** Anthropic's `input_tokens` leaves out what was read from or written to the cache. */
+function usageOf(usage: JsonObject): Usage {
+	const read = countOf(usage.cache_read_input_tokens);
+	const written = countOf(usage.cache_creation_input_tokens);
+	const input = countOf(usage.input_tokens) + read + written;
+	return toUsage(input, countOf(usage.output_tokens), read, written);
+}
+
+export function readMessage(body: unknown): Outcome {
+	const message = fieldsOf(body);
+	if (!Array.isArray(message.content)) return answered({});
+	const content = message.content.map(fieldsOf);
+	const reason = textOf(message.stop_reason);
+
+	// Text before a server tool's result is a remark. Citations split the answer into several blocks.
+	let text = '';
+	for (const block of content) {
+		if (block.type === 'text') text += textOf(block.text) ?? '';
+		else if (textOf(block.type)?.endsWith('tool_result')) text = '';
+	}
+	const toolCall =
+		reason === 'tool_use' ? content.findLast(({ type }) => type === 'tool_use') : null;
+	return answered(
+		{ text, other: toolCall?.input, detail: textOf(fieldsOf(message.stop_details).explanation) },
+		reason && (FINISH_REASONS.get(reason) ?? reason),
+		textOf(message.model),
+		isObject(message.usage) ? usageOf(message.usage) : null,
+	);
+}
+
+export function readResultLine(value: unknown): RawResultItem {
+	const line = fieldsOf(value);
+	const id = idOf(line.custom_id);
+	const result = fieldsOf(line.result);
+	if (typeof result.type !== 'string') return toItem(id, unreadable());
+	if (result.type === 'succeeded') return toItem(id, readMessage(result.message));
+	if (result.type === 'expired') return toItem(id, unanswered('expired'));
+	if (result.type === 'canceled') return toItem(id, unanswered('cancelled'));
+	return toItem(id, errored(result.error, `The request ended as '${result.type}'`));
+}

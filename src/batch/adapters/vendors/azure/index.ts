@@ -1,0 +1,44 @@
+import { badField, checkBaseUrl } from '../../config/check-connection';
+import { readKey, readText } from '../../config/read-credential';
+import { ALL_FEATURES, MB, type CredentialFields, type Vendor } from '../../config/vendor';
+import { openai } from '../openai';
+
+export const azure: Vendor = {
+	...openai,
+	name: 'azure',
+	displayName: 'Azure OpenAI',
+	connTypes: ['azureOpenAiApi'],
+	baseUrl: null,
+	priceProvider: 'azure',
+	features: { ...ALL_FEATURES, pdfs: false, pdfUrls: false },
+	maxRequests: 100_000,
+	maxAttachmentBytes: { image: 20 * MB, pdf: 0 },
+	keyHeaders: (apiKey) => ({ 'api-key': apiKey }),
+	/** Every form leads to the v1 API, which takes no `api-version`. */
+	readCredential(fields) {
+		const apiKey = readKey(fields);
+		// The portal shows the URL of one deployment or project, with a query.
+		const endpoint = readEndpoint(fields).replace(/\?.*/s, '');
+		const { origin, pathname } = new URL(checkBaseUrl(endpoint, 'Endpoint'));
+		const prefix = pathname.replace(/\/(openai(\/.*)?|api\/projects\/.*)?$/, '');
+		return { apiKey, baseUrl: `${origin}${prefix}/openai/v1` };
+	},
+	async load(setup) {
+		const { AzureAdapter } = await import('./azure-adapter.js');
+		return new AzureAdapter(setup);
+	},
+};
+
+function readEndpoint(fields: CredentialFields): string {
+	if (fields.endpointType === 'foundry') return readText(fields.foundryEndpoint);
+	if (readText(fields.endpoint)) return readText(fields.endpoint);
+	const resourceName = readText(fields.resourceName);
+	if (!/^[a-z\d][a-z\d-]*$/i.test(resourceName)) {
+		throw badField(
+			'Resource Name',
+			resourceName ? 'is not the name of a resource' : 'is empty',
+			"Enter only the part before .openai.azure.com, or put the whole URL in 'Endpoint'.",
+		);
+	}
+	return `https://${resourceName}.openai.azure.com`;
+}

@@ -1,0 +1,176 @@
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type RawResultItem,
+	type Usage,
+} from '../../../contract';
+import { isObject } from '../../../output/json';
+import { USE_CAP, USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
+import { countOf, entriesOf, fieldsOf, idOf, textOf } from '../../codec/read-value';
+import {
+	userParts,
+	type EmbeddingCodec,
+	type RequestSettings,
+	type TextCodec,
+} from '../../codec/request-codec';
+import {
+	answered,
+	errored,
+	toItem,
+	unanswered,
+	unreadable,
+	type Outcome,
+} from '../../codec/result-item';
+import { toGeminiSchema } from './to-gemini-schema';
+
+/** Gemini 2 takes a budget in tokens, and later models a level. */
+const THINKING_BUDGETS: Record<string, number> = {
+	none: 0,
+	minimal: 512,
+	low: 1024,
+	medium: 8192,
+	high: 24_576,
+};
+
+function thinkingConfig({ model, reasoningEffort: effort }: RequestSettings) {
+	if (!effort) return undefined;
+	return effort === 'none' || model.startsWith('gemini-2')
+		? { thinkingBudget: THINKING_BUDGETS[effort] }
+		: { thinkingLevel: effort.toUpperCase() };
+}
+
+/** Gemini also takes snake_case. Deeper keys can be the user's own names, so they stay as they are. */
+function toCamelCase(params: JsonObject): JsonObject {
+	const entries = Object.entries(params).map(([key, value]) => {
+		const name = key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+		const merged = name === 'generationConfig' || name === 'thinkingConfig';
+		return [name, merged && isObject(value) ? toCamelCase(value) : value] as const;
+	});
+	return Object.fromEntries(entries);
+}
+
+const textPart = (text: string) => ({ text });
+const attachmentPart = (attachment: Attachment) =>
+	'url' in attachment
+		? { fileData: { fileUri: attachment.url } }
+		: { inlineData: { mimeType: attachment.mimeType, data: attachment.base64 } };
+
+export const generateCodec: TextCodec = {
+	path: ':generateContent',
+	promptField: 'contents',
+	reserved: {
+		contents: USE_PROMPT,
+		systemInstruction: USE_PROMPT,
+		'generationConfig.maxOutputTokens': USE_CAP,
+		'generationConfig.responseMimeType': USE_OUTPUT,
+		'generationConfig.responseSchema': USE_OUTPUT,
+		'generationConfig.responseJsonSchema': USE_OUTPUT,
+		'generationConfig.responseFormat': USE_OUTPUT,
+	},
+	maxTemperature: 2,
+	efforts: Object.keys(THINKING_BUDGETS),
+	normalizeParams: toCamelCase,
+	schemaFields: (schema) => ({
+		generationConfig: {
+			responseMimeType: 'application/json',
+			responseJsonSchema: toGeminiSchema(schema),
+		},
+	}),
+	settings(request) {
+		const { systemPrompt, maxTokens, temperature } = request;
+		const config = {
+			maxOutputTokens: maxTokens,
+			temperature,
+			thinkingConfig: thinkingConfig(request),
+		};
+		return {
+			systemInstruction: systemPrompt ? { parts: [textPart(systemPrompt)] } : undefined,
+			generationConfig: Object.values(config).some((value) => value !== undefined)
+				? config
+				: undefined,
+		};
+	},
+	prompt: (request) => [
+		...(request.turns ?? []).map(({ role, content }) => ({
+			role: role === 'assistant' ? 'model' : 'user',
+			parts: [textPart(content)],
+		})),
+		{ role: 'user', parts: userParts(request, attachmentPart, textPart) },
+	],
+};
+
+export const embedCodec: EmbeddingCodec = {
+	path: ':embedContent',
+	promptField: 'content',
+	reserved: { content: USE_PROMPT, outputDimensionality: USE_OUTPUT },
+	normalizeParams: toCamelCase,
+	dimensionsField: 'outputDimensionality',
+	settings: () => ({}),
+	prompt: ({ prompt }) => ({ parts: [textPart(prompt)] }),
+};
+
+const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII/;
+
+function toFinishReason(reason: string | null): string | null {
+	if (!reason) return null;
+	if (reason === 'STOP') return 'stop';
+	if (reason === 'MAX_TOKENS') return 'length';
+	return BLOCKED.test(reason) ? 'content_filter' : reason;
+}
+
+/** Gemini leaves out the counts that are zero, and bills thoughts as output. */
+function usageOf({ usageMetadata: tokens, tokenCount }: JsonObject): Usage | null {
+	if (!isObject(tokens)) return tokenCount === undefined ? null : toUsage(countOf(tokenCount), 0);
+	return toUsage(
+		countOf(tokens.promptTokenCount) + countOf(tokens.toolUsePromptTokenCount),
+		countOf(tokens.candidatesTokenCount) + countOf(tokens.thoughtsTokenCount),
+		countOf(tokens.cachedContentTokenCount),
+	);
+}
+
+export function readResponse(body: unknown): Outcome {
+	if (!isObject(body)) return answered({});
+	const model = textOf(body.modelVersion);
+	const usage = usageOf(body);
+	const embedding = fieldsOf(body.embedding).values;
+	if (embedding) return answered({ embedding }, null, model, usage);
+
+	const blockReason = textOf(fieldsOf(body.promptFeedback).blockReason);
+	if (blockReason) {
+		return answered({ text: null, detail: blockReason }, 'content_filter', model, usage);
+	}
+
+	const candidate = fieldsOf(entriesOf(body.candidates)[0]);
+	const reason = textOf(candidate.finishReason);
+	let text = '';
+	let finishReason = toFinishReason(reason);
+	let other: JsonObject | undefined;
+	for (const entry of entriesOf(fieldsOf(candidate.content).parts)) {
+		const part = fieldsOf(entry);
+		if (part.thought) continue;
+		// Text before a server tool's result is a remark.
+		text = part.codeExecutionResult || part.toolResponse ? '' : text + (textOf(part.text) ?? '');
+		if (part.functionCall || part.inlineData) other = body;
+		if (part.functionCall && finishReason === 'stop') finishReason = 'functionCall';
+	}
+	const detail =
+		textOf(candidate.finishMessage) ?? (finishReason === 'content_filter' ? reason : null);
+	return answered({ text, other, detail }, finishReason, model, usage);
+}
+
+const GRPC_CANCELLED = 1;
+/** Deadline exceeded, resource exhausted, aborted, internal and unavailable. */
+const GRPC_PASSING = new Set<unknown>([4, 8, 10, 13, 14]);
+
+export function readResultLine(line: unknown): RawResultItem {
+	if (!isObject(line)) return toItem(null, unreadable());
+	const key = idOf(line.key);
+	if (line.response && !line.error) return toItem(key, readResponse(line.response));
+	const error = line.error ?? line.status;
+	// With no response and no error, the request never ran.
+	if (!error) return toItem(key, errored(null, 'Gemini gave no reply', true));
+	const code = isObject(error) ? error.code : undefined;
+	if (code === GRPC_CANCELLED) return toItem(key, unanswered('cancelled'));
+	return toItem(key, errored(error, 'Gemini gave no reason', GRPC_PASSING.has(code) || undefined));
+}

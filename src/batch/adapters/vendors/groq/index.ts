@@ -1,0 +1,21 @@
+import { readKey } from '../../config/read-credential';
+import { ALL_FEATURES, bearer, MB, type Vendor } from '../../config/vendor';
+
+export const groq: Vendor = {
+	name: 'groq',
+	displayName: 'Groq',
+	connTypes: ['groqApi'],
+	baseUrl: 'https://api.groq.com/openai/v1',
+	priceProvider: 'groq',
+	features: { ...ALL_FEATURES, embeddings: false, pdfs: false, pdfUrls: false },
+	maxRequests: 50_000,
+	maxPayloadBytes: 100 * MB,
+	maxRequestBytes: 4 * MB,
+	maxAttachmentBytes: { image: 3 * MB, pdf: 0 },
+	keyHeaders: bearer,
+	readCredential: (fields, { baseUrl }) => ({ apiKey: readKey(fields), baseUrl: baseUrl! }),
+	async load(setup) {
+		const { GroqAdapter } = await import('./groq-adapter.js');
+		return new GroqAdapter(setup);
+	},
+};

@@ -1,0 +1,10 @@
+import { anthropic } from './anthropic';
+import { azure } from './azure';
+import { custom } from './custom';
+import { gemini } from './gemini';
+import { groq } from './groq';
+import { mistral } from './mistral';
+import { openai } from './openai';
+
+/** In the order of the editor's Provider list. */
+export const vendors = [openai, anthropic, gemini, mistral, azure, groq, custom];

@@ -1,0 +1,24 @@
+import type { JsonSchema } from '../../../contract';
+import { findCycle, subschemas } from '../../../output/schema';
+import { always, isScalarList, type Dialect } from '../../schema/dialect';
+import { strictOrLoose, type StrictOrLoose } from '../../schema/strict-or-loose';
+
+/** Mistral publishes no list of keywords and is reported to refuse `format`, so only the plainest are sent. */
+const MISTRAL: Dialect = {
+	vendor: 'Mistral',
+	keywords: {
+		enum: isScalarList,
+		minimum: always,
+		maximum: always,
+		minItems: always,
+		maxItems: always,
+	},
+	optionalProperties: true,
+	freeForm: false,
+	tuples: false,
+	describedRefs: false,
+};
+
+export function toMistralSchema(schema: JsonSchema): StrictOrLoose {
+	return strictOrLoose(schema, MISTRAL, ({ $defs = {} }) => !findCycle($defs, subschemas));
+}

@@ -1,0 +1,13 @@
+import { CompatibleAdapter } from './compatible-adapter';
+import { responsesCodec } from './responses';
+
+/** From GPT-5.6 on a cache write costs extra, and by default each row's own prompt is written. */
+function chargesForCacheWrites(model: string): boolean {
+	const [, major = 0, minor = 0] = /^(?:ft:)?gpt-(\d\d?)(?:\.(\d+))?/.exec(model) ?? [];
+	return +major > 5 || (+major === 5 && +minor >= 6);
+}
+
+export class OpenAiAdapter extends CompatibleAdapter {
+	protected readonly textCodec = responsesCodec(chargesForCacheWrites);
+	protected override readonly listsNewestFirst = true;
+}

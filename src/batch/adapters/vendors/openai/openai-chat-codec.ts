@@ -1,0 +1,15 @@
+import type { Attachment } from '../../../contract';
+import { chatCodec, type ChatDialect } from '../../codec/chat-completions';
+import { attachmentUrl, pdfName } from '../../codec/request-codec';
+import { toOpenAiSchema } from './to-openai-schema';
+
+function attachmentPart(attachment: Attachment): object {
+	const url = attachmentUrl(attachment);
+	return attachment.kind === 'image'
+		? { type: 'image_url', image_url: { url } }
+		: { type: 'file', file: { filename: pdfName(attachment), file_data: url } };
+}
+
+export const openAiChatCodec = (
+	capField: ChatDialect['capField'] = () => 'max_completion_tokens',
+) => chatCodec({ capField, attachmentPart, adaptSchema: toOpenAiSchema });

@@ -1,0 +1,105 @@
+import type { Attachment, JsonObject, JsonValue } from '../../../contract';
+import { isObject } from '../../../output/json';
+import { usageOf } from '../../codec/chat-completions';
+import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../../codec/merge-params';
+import { entriesOf, fieldsOf, textOf } from '../../codec/read-value';
+import {
+	attachmentUrl,
+	conversation,
+	pdfName,
+	worthCaching,
+	type RequestSettings,
+	type TextCodec,
+} from '../../codec/request-codec';
+import { answered, errored, type Outcome } from '../../codec/result-item';
+import { toOpenAiSchema } from './to-openai-schema';
+
+const EXPLICIT = { mode: 'explicit' };
+
+function attachmentPart(attachment: Attachment): object {
+	const url = attachmentUrl(attachment);
+	if (attachment.kind === 'image') return { type: 'input_image', image_url: url, detail: 'auto' };
+	return 'url' in attachment
+		? { type: 'input_file', file_url: url }
+		: { type: 'input_file', filename: pdfName(attachment), file_data: url };
+}
+
+export function responsesCodec(controlsCache: (model: string) => boolean): TextCodec {
+	// `instructions` cannot carry a breakpoint, so a cached system prompt goes as a message.
+	const marksSystemPrompt = (request: RequestSettings) =>
+		worthCaching(request) && controlsCache(request.model);
+
+	return {
+		path: '/responses',
+		promptField: 'input',
+		reserved: {
+			instructions: USE_PROMPT,
+			prompt: USE_PROMPT,
+			'text.format': USE_OUTPUT,
+			background: WHOLE_ANSWERS,
+			store: 'Remove it: responses are never stored at the vendor.',
+		},
+		minTokens: 16,
+		maxTemperature: 2,
+		schemaFields: (schema) => ({
+			text: { format: { type: 'json_schema', name: 'output', ...toOpenAiSchema(schema) } },
+		}),
+		settings: (request) => ({
+			model: request.model,
+			store: false,
+			instructions: (!marksSystemPrompt(request) && request.systemPrompt) || undefined,
+			max_output_tokens: request.maxTokens,
+			temperature: request.temperature,
+			reasoning: request.reasoningEffort ? { effort: request.reasoningEffort } : undefined,
+			prompt_cache_options: controlsCache(request.model) ? EXPLICIT : undefined,
+		}),
+		prompt(request) {
+			const marked = marksSystemPrompt(request);
+			if (!marked && !request.turns?.length && !request.attachments?.length) return request.prompt;
+			const messages = conversation(request, attachmentPart, 'input_text');
+			if (!marked) return messages;
+			const part = {
+				type: 'input_text',
+				text: request.systemPrompt,
+				prompt_cache_breakpoint: EXPLICIT,
+			};
+			return [{ role: 'developer', content: [part] }, ...messages];
+		},
+	};
+}
+
+export function readResponse(body: JsonObject): Outcome | undefined {
+	if (!Array.isArray(body.output)) return undefined;
+	const output = body.output.map(fieldsOf);
+	const model = textOf(body.model);
+	const status = textOf(body.status);
+	const tokens = body.usage;
+	const usage = isObject(tokens)
+		? usageOf(tokens.input_tokens, tokens.output_tokens, tokens.input_tokens_details)
+		: null;
+	if (status === 'failed') return { ...errored(body.error, 'The response failed'), model, usage };
+
+	// Earlier messages are the model's remarks between tool calls.
+	const message = output.findLast(({ type }) => type === 'message');
+	let text = '';
+	let refusal: string | undefined;
+	for (const entry of entriesOf(message?.content)) {
+		const part = fieldsOf(entry);
+		if (part.type === 'output_text') text += textOf(part.text) ?? '';
+		else if (part.type === 'refusal') refusal = textOf(part.refusal) ?? '';
+	}
+
+	let finishReason = 'stop';
+	let other: JsonValue | undefined;
+	const last = output.findLast(({ type }) => type !== 'reasoning');
+	if (refusal !== undefined) finishReason = 'refusal';
+	else if (status && status !== 'completed') {
+		const reason = textOf(fieldsOf(body.incomplete_details).reason) ?? status;
+		finishReason = reason === 'max_output_tokens' ? 'length' : reason;
+	} else if (last && last !== message) {
+		finishReason = textOf(last.type) ?? 'unknown';
+		other = body.output;
+	}
+	const isJson = textOf(fieldsOf(fieldsOf(body.text).format).type)?.startsWith('json');
+	return answered({ text, isJson, other, detail: refusal }, finishReason, model, usage);
+}

@@ -1,0 +1,73 @@
+import type { JsonSchema } from '../../../contract';
+import { allSchemas, omit, refName, subschemas, type Schema } from '../../../output/schema';
+import {
+	always,
+	among,
+	COMMON_FORMATS,
+	isScalarList,
+	isSimplePattern,
+	type Dialect,
+} from '../../schema/dialect';
+import { strictOrLoose, type StrictOrLoose } from '../../schema/strict-or-loose';
+
+const OPENAI: Dialect = {
+	vendor: 'OpenAI',
+	keywords: {
+		enum: isScalarList,
+		pattern: isSimplePattern,
+		format: among(...COMMON_FORMATS),
+		minimum: always,
+		maximum: always,
+		exclusiveMinimum: always,
+		exclusiveMaximum: always,
+		multipleOf: always,
+		minItems: always,
+		maxItems: always,
+	},
+	optionalProperties: false,
+	freeForm: false,
+	tuples: false,
+	describedRefs: false,
+};
+
+const MAX_PROPERTIES = 5000;
+const MAX_LEVELS = 10;
+const MAX_ENUM_VALUES = 1000;
+const MAX_CHARACTERS = 120_000;
+/** One enum of more values than this has a character cap of its own. */
+const LONG_ENUM = { values: 250, maxCharacters: 15_000 };
+
+export function toOpenAiSchema(schema: JsonSchema): StrictOrLoose {
+	return strictOrLoose(schema, OPENAI, withinCaps);
+}
+
+function withinCaps(root: Schema): boolean {
+	const parts = allSchemas(root);
+	const names = parts.flatMap(({ properties = {} }) => Object.keys(properties));
+	const enums = parts.map((part) => (part.enum ?? []) as (string | number | boolean)[]);
+	const values = enums.flat();
+	return (
+		names.length <= MAX_PROPERTIES &&
+		values.length <= MAX_ENUM_VALUES &&
+		[...names, ...values, ...Object.keys(root.$defs ?? {})].join('').length <= MAX_CHARACTERS &&
+		enums.every(
+			(list) => list.length <= LONG_ENUM.values || list.join('').length <= LONG_ENUM.maxCharacters,
+		) &&
+		countLevels(root) <= MAX_LEVELS
+	);
+}
+
+/** Objects and lists inside each other, through references. A recursion counts once. */
+function countLevels(root: Schema): number {
+	const levelsByName = new Map<string, number>();
+	const count = (schema: Schema): number => {
+		if (!schema.$ref) {
+			const own = schema.type === 'object' || schema.type === 'array' ? 1 : 0;
+			return own + Math.max(0, ...subschemas(schema).map(count));
+		}
+		const name = refName(schema.$ref);
+		if (!levelsByName.has(name)) levelsByName.set(name, 0).set(name, count(root.$defs![name]!));
+		return levelsByName.get(name)!;
+	};
+	return count(omit(root, '$defs'));
+}
