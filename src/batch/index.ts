@@ -23,7 +23,7 @@ export {
 export { noAnswer } from './job/state/outcome';
 export { createJob } from './job/plan/create-job';
 export { toResultRow, type ResultRow, type RowMetadata } from './job/results/result-row';
-export { retryStoreFaults } from './job/state/retry-store-faults';
+export { retryStoreFaults } from './util/retry-store-faults';
 export { oversizedFile, type JobInput, type JobRow } from './job/plan/read-input';
 export type { JobOptions } from './job/state/settings';
 export type { JobSummary, TerminalReason } from './job/state/summarize';

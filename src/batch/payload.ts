@@ -4,31 +4,50 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 import type { BatchAdapter, BatchPayload, OutputSpec } from './contract';
+import { WriteBehind } from './util/write-behind';
 
 const BLOCK_BYTES = 1 << 20;
+
+/** The size of one batch, kept within its vendor's limits. */
+export class BatchSize {
+	requestCount = 0;
+	byteLength: number;
+
+	constructor(protected readonly adapter: BatchAdapter) {
+		this.byteLength = Buffer.byteLength(adapter.framing.open + adapter.framing.close);
+	}
+
+	/** Counts an encoded request of this size, unless the batch has no room for it. */
+	grow(bytes: number): boolean {
+		const { framing, maxRequests, maxPayloadBytes } = this.adapter;
+		const grown = this.byteLength + bytes + (this.requestCount > 0 ? framing.separator.length : 0);
+		if (this.requestCount >= maxRequests || grown > maxPayloadBytes) return false;
+		this.byteLength = grown;
+		this.requestCount++;
+		return true;
+	}
+}
 
 /**
  * Collects the encoded requests of one batch in a temporary file, so that a 200 MB batch costs one
  * block of memory. The file is unlinked at once: no crash can leave prompts behind.
  */
-export class SpooledPayload implements BatchPayload {
-	requestCount = 0;
-	byteLength: number;
+export class SpooledPayload extends BatchSize implements BatchPayload {
 	longestCustomId = '';
 	fingerprint = '';
 
 	private readonly digest = createHash('sha256');
 	private unwritten: string;
-	private lastWrite: Promise<unknown> = Promise.resolve();
+	private readonly writes = new WriteBehind();
 
 	private constructor(
-		private readonly adapter: BatchAdapter,
+		adapter: BatchAdapter,
 		readonly model: string,
 		readonly output: OutputSpec,
 		private readonly file: FileHandle,
 	) {
+		super(adapter);
 		this.unwritten = adapter.framing.open;
-		this.byteLength = Buffer.byteLength(adapter.framing.open + adapter.framing.close);
 	}
 
 	static async open(adapter: BatchAdapter, model: string, output: OutputSpec) {
@@ -40,13 +59,8 @@ export class SpooledPayload implements BatchPayload {
 
 	/** Adds an encoded request, unless the batch has no room for it. */
 	add(encoded: string, customId: string): boolean {
-		const { framing, maxRequests, maxPayloadBytes } = this.adapter;
-		const separator = this.requestCount > 0 ? framing.separator : '';
-		const byteLength = this.byteLength + separator.length + Buffer.byteLength(encoded);
-		if (this.requestCount >= maxRequests || byteLength > maxPayloadBytes) return false;
-		this.unwritten += separator + encoded;
-		this.byteLength = byteLength;
-		this.requestCount++;
+		if (!this.grow(Buffer.byteLength(encoded))) return false;
+		this.unwritten += this.requestCount > 1 ? this.adapter.framing.separator + encoded : encoded;
 		if (customId.length > this.longestCustomId.length) this.longestCustomId = customId;
 		return true;
 	}
@@ -61,16 +75,13 @@ export class SpooledPayload implements BatchPayload {
 		const block = Buffer.from(this.unwritten);
 		this.unwritten = '';
 		this.digest.update(block);
-		await this.lastWrite;
-		this.lastWrite = this.file.appendFile(block);
-		// The next flush or `finish` reports a failed write.
-		this.lastWrite.catch(() => {});
+		await this.writes.start(() => this.file.appendFile(block));
 	}
 
 	async finish(): Promise<void> {
 		this.unwritten += this.adapter.framing.close;
 		await this.flush();
-		await this.lastWrite;
+		await this.writes.finish();
 		this.fingerprint = this.digest.digest('hex');
 	}
 

@@ -6,10 +6,10 @@ import {
 	type BatchRequestInput,
 } from './contract';
 import { cleanUp } from './job/lifecycle/clean-up';
-import { readRows, recordDelivery } from './job/results/read-rows';
-import { credentialKeyOf, type BatchContext } from './job/state/context';
 import { createJob } from './job/plan/create-job';
+import { readRows, recordDelivery } from './job/results/read-rows';
 import type { ResultRow } from './job/results/result-row';
+import { credentialKeyOf, type BatchContext } from './job/state/context';
 import type { JobOptions } from './job/state/settings';
 import type { JobSummary } from './job/state/summarize';
 import { hasEnded, waitForJobs } from './job/wait-for-jobs';

@@ -1,19 +1,19 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { stopJob, updateRunningJob } from '../store/jobs';
-import { Budget, overBudget } from './send/budget';
+import { TaskPool } from '../util/task-pool';
 import { bestEffort } from './lifecycle/clean-up';
-import type { BatchContext } from './state/context';
 import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
-import { deadlineOf, type JobStop } from './state/job';
 import { RowsTakenError } from './lifecycle/lease';
-import { ABANDONED_JOB_LIFE } from './state/settings';
+import { Budget, overBudget } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
 import { sendBatches } from './send/send-batches';
 import { sendOrdinary } from './send/send-ordinary';
+import type { BatchContext } from './state/context';
+import { deadlineOf, type JobStop } from './state/job';
+import { ABANDONED_JOB_LIFE } from './state/settings';
 import { Step } from './state/step';
 import { summarize, type JobSummary } from './state/summarize';
-import { TaskPool } from '../util/task-pool';
 import { isUnsettled, viewJob, type JobView } from './state/view-job';
 
 const BATCHES_AT_ONCE = 4;

@@ -1,6 +1,7 @@
 import { HOUR, MINUTE, SECOND } from '../contract';
 import { claimAnnouncement, unannouncedJobs, updateAnnouncement } from '../store/announcements';
 import type { Audience } from '../store/jobs';
+import { startHeartbeat } from '../util/start-heartbeat';
 import { advance } from './advance';
 import type { BatchContext } from './state/context';
 import type { JobSummary } from './state/summarize';
@@ -79,12 +80,12 @@ async function announceOnce(
 	const { store, clock } = context;
 	const { key } = listener;
 	if (!(await claimAnnouncement(store, key, seq, clock.now(), clock.now() + CLAIM))) return;
-	const renew = () => updateAnnouncement(store, key, seq, clock.now() + CLAIM).catch(() => {});
-	const renewal = setInterval(() => void renew(), RENEW_EVERY).unref();
+	const renew = () => updateAnnouncement(store, key, seq, clock.now() + CLAIM);
+	const stopRenewing = startHeartbeat(RENEW_EVERY, renew);
 	try {
 		await listener.announce(job);
 	} finally {
-		clearInterval(renewal);
+		stopRenewing();
 	}
 	await updateAnnouncement(store, key, seq, null);
 }

@@ -1,14 +1,14 @@
 // What can be done with a job, or with a vendor's own batch, given only its id.
 import { LlmBatchVendorError } from '../contract';
 import { stopJob, updateJob, visibleJobs, type Audience } from '../store/jobs';
+import { TaskPool } from '../util/task-pool';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
 import { bestEffort } from './lifecycle/clean-up';
+import { readVendorBatch, summarizeVendorBatch } from './results/foreign-batch';
 import { readRows, type RowSelection } from './results/read-rows';
 import type { BatchContext } from './state/context';
 import { isJobId, openJob, type JobStop } from './state/job';
 import { summarize, type JobSummary } from './state/summarize';
-import { TaskPool } from '../util/task-pool';
-import { readVendorBatch, summarizeVendorBatch } from './results/foreign-batch';
 import { viewJob } from './state/view-job';
 
 export const JOBS_AT_ONCE = 4;

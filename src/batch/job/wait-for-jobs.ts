@@ -1,9 +1,9 @@
 import { LlmBatchStoreError, LlmBatchVendorError, MINUTE, SECOND } from '../contract';
-import type { AdvanceOptions, AdvanceResult } from './advance';
-import type { BatchContext } from './state/context';
-import { checkJob, JOBS_AT_ONCE } from './manage';
-import type { JobSummary } from './state/summarize';
 import { TaskPool } from '../util/task-pool';
+import type { AdvanceOptions, AdvanceResult } from './advance';
+import { checkJob, JOBS_AT_ONCE } from './manage';
+import type { BatchContext } from './state/context';
+import type { JobSummary } from './state/summarize';
 
 const BACKOFF = 1.5;
 const LONGEST_INTERVAL = 5 * MINUTE;

@@ -2,16 +2,16 @@ import { IN_PROGRESS_STATUSES, LlmBatchVendorError } from '../../contract';
 import { readBatch, updateBatch } from '../../store/batches';
 import { jobsSharingBatch } from '../../store/jobs';
 import type { BatchRecord } from '../../store/tables';
-import { deleteUpload } from './clean-up';
 import { parseJob, tierAt } from '../state/job';
-import { failBatch, landBatch } from './store-results';
 import { isLive } from '../state/liveness';
-import { noteFound, noteNotFound } from './not-found';
 import { failure } from '../state/outcome';
 import { afterLanding } from '../state/queue-limit';
+import type { Step } from '../state/step';
+import { deleteUpload } from './clean-up';
+import { noteFound, noteNotFound } from './not-found';
 import { takeBack } from './queue-refusal';
 import { settleIntent } from './recover-create';
-import type { Step } from '../state/step';
+import { failBatch, landBatch } from './store-results';
 
 /** Moves one unsettled batch on: finds it, polls it, cancels it when that is due, lands it. */
 export async function followBatch(step: Step, unsettled: BatchRecord): Promise<void> {

@@ -6,6 +6,7 @@ import { findJob } from '../../store/jobs';
 import type { DueRow } from '../../store/links';
 import { claimRequests, releaseRequests } from '../../store/requests';
 import type { BatchRecord } from '../../store/tables';
+import { startHeartbeat } from '../../util/start-heartbeat';
 import type { Step } from '../state/step';
 
 /** With the wait for a late create, a dead sender blocks its rows for two minutes. */
@@ -28,7 +29,7 @@ export type Intent = Pick<BatchRecord, 'key' | 'mode'> &
 /** The sole right to send some rows, recorded before they are sent and kept alive while they are. */
 export class Lease {
 	private readonly lost = new AbortController();
-	private readonly renewal: NodeJS.Timeout;
+	private readonly stopRenewing: () => void;
 	private expiry?: NodeJS.Timeout;
 
 	/** Aborts when the lease can no longer be relied on. */
@@ -39,7 +40,7 @@ export class Lease {
 		public batch: BatchRecord,
 	) {
 		// A renewal that fails is harmless until the lease runs out, and then `signal` aborts.
-		this.renewal = setInterval(() => void this.renew().catch(() => {}), RENEW_EVERY).unref();
+		this.stopRenewing = startHeartbeat(RENEW_EVERY, () => this.renew());
 	}
 
 	/** Throws `RowsTakenError` unless every row is still as it was read. */
@@ -85,7 +86,7 @@ export class Lease {
 
 	/** Stops renewing. The lease then runs out by itself. */
 	end(): void {
-		clearInterval(this.renewal);
+		this.stopRenewing();
 		clearTimeout(this.expiry);
 	}
 

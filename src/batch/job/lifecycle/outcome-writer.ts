@@ -3,6 +3,7 @@ import { addSpending, type Spending } from '../../store/batches';
 import { endAttempts, requestsOutside } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchRecord } from '../../store/tables';
+import { WriteBehind } from '../../util/write-behind';
 import { addUsd } from '../state/costs';
 import type { Outcome } from '../state/outcome';
 import type { Step } from '../state/step';
@@ -27,8 +28,7 @@ interface Entry extends Omit<Outcome, 'answer'>, Omit<Spending, 'saved'> {
 export class OutcomeWriter {
 	private entries: Entry[] = [];
 	private characters = 0;
-	private isStoring = false;
-	private lastRun: Promise<void> = Promise.resolve();
+	private readonly writes = new WriteBehind();
 
 	constructor(
 		private readonly step: Step,
@@ -36,7 +36,8 @@ export class OutcomeWriter {
 	) {}
 
 	get isFull(): boolean {
-		const mayEnd = !this.isStoring && this.entries.length * MOST_RUNS >= this.batch.request_count;
+		const mayEnd =
+			!this.writes.isBusy && this.entries.length * MOST_RUNS >= this.batch.request_count;
 		return this.characters >= (mayEnd ? SHORTEST_RUN_CHARACTERS : LONGEST_RUN_CHARACTERS);
 	}
 
@@ -61,16 +62,12 @@ export class OutcomeWriter {
 
 	/** Starts storing what was added, and waits only for the run before it. */
 	async endRun(): Promise<void> {
-		await this.lastRun;
-		this.isStoring = true;
-		this.lastRun = this.store().finally(() => (this.isStoring = false));
-		// The next run, or `flush`, reports a failure.
-		this.lastRun.catch(() => {});
+		await this.writes.start(() => this.store());
 	}
 
 	/** Stores all that was added. `last` runs in the same transaction as the final outcomes. */
 	async flush(last?: (tx: Sql) => Promise<unknown>): Promise<void> {
-		await this.lastRun;
+		await this.writes.finish();
 		await this.store(last);
 	}
 

@@ -1,11 +1,11 @@
 import { readJobBatches } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
-import { failBatch } from './store-results';
-import { releaseBatch } from './lease';
 import { failure } from '../state/outcome';
 import { afterRefusal, type Refusal } from '../state/queue-limit';
 import type { Step } from '../state/step';
 import { isUnsettled } from '../state/view-job';
+import { releaseBatch } from './lease';
+import { failBatch } from './store-results';
 
 export function queuedTokens(batches: readonly BatchRecord[], queue: string): number {
 	return batches

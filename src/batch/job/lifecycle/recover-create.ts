@@ -1,12 +1,12 @@
 import { LlmBatchError, LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
 import { claimedVendorIds, readBatch, updateBatch } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
-import { deleteUpload } from './clean-up';
-import { failBatch, positionIn } from './store-results';
-import { releaseBatch } from './lease';
-import { noteFound, noteNotFound } from './not-found';
 import { failure } from '../state/outcome';
 import type { Step } from '../state/step';
+import { deleteUpload } from './clean-up';
+import { releaseBatch } from './lease';
+import { noteFound, noteNotFound } from './not-found';
+import { failBatch, positionIn } from './store-results';
 
 /** Vendors' clocks differ from ours, and count whole seconds. */
 const CLOCK_SKEW = 5 * MINUTE;

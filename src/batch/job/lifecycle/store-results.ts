@@ -3,8 +3,9 @@ import { batchMembers, updateBatch } from '../../store/batches';
 import { releaseRequests } from '../../store/requests';
 import type { BatchRecord } from '../../store/tables';
 import { CANCELLED, EXPIRED, failure, judge, type Judge, type Outcome } from '../state/outcome';
-import { OutcomeWriter } from './outcome-writer';
 import type { Step } from '../state/step';
+import { downloadResults } from './download-results';
+import { OutcomeWriter } from './outcome-writer';
 
 export const customIdOf = (key: string, position: number) => `${key}-${position}`;
 
@@ -40,46 +41,27 @@ export async function landBatch(
 		else writer.add(members[position]!, outcome);
 	};
 
-	// For each position, the last download that had it.
-	const seenIn = new Uint32Array(members.length);
-	let unseen = members.length;
 	let successes = 0;
-	let dropped = { repeated_lines: 0, foreign_lines: 0 };
-	try {
-		// A file can end early or hold a broken line, so it is read until that brings nothing new.
-		for (
-			let download = 1, unseenBefore = Infinity;
-			unseen > 0 && unseen < unseenBefore;
-			download++
-		) {
-			unseenBefore = download === 1 ? Infinity : unseen;
-			dropped = { repeated_lines: 0, foreign_lines: 0 };
-			for await (const item of await adapter.iterResults(vendorId)) {
-				const position = positionIn(batch, item);
-				if (position === null) dropped.foreign_lines++;
-				else if (seenIn[position] === download) dropped.repeated_lines++;
-				else {
-					if (!seenIn[position]) {
-						unseen--;
-						if (item.providerStatus === 'success') successes++;
-						settle(position, judge(item, rules));
-					}
-					seenIn[position] = download;
-					if (writer.isFull) await writer.endRun();
-				}
-			}
-		}
-	} catch (error) {
+	const { found, repeated, foreign } = await downloadResults(adapter, vendorId, {
+		total: members.length,
+		keyOf: (item) => positionIn(batch, item),
+		async onResult(item, position) {
+			if (item.providerStatus === 'success') successes++;
+			settle(position, judge(item, rules));
+			if (writer.isFull) await writer.endRun();
+		},
+	}).catch(async (error: unknown) => {
 		await writer.flush();
 		throw error;
-	}
+	});
 
 	const unreported = unreportedOutcome(state, successes);
-	seenIn.forEach((download, position) => {
-		if (download) return;
+	for (const position of members.keys()) {
+		if (found.has(position)) continue;
 		const answer = { ...unreported.answer, customId: customIdOf(batch.key, position) };
 		settle(position, { ...unreported, answer });
-	});
+	}
+	const dropped = { repeated_lines: repeated, foreign_lines: foreign };
 	await writer.flush(async (tx) => {
 		await releaseRequests(tx, batch.seq, released);
 		await updateBatch(tx, { seq: batch.seq, state: 'open' }, { state: 'landed', ...dropped });

@@ -7,15 +7,15 @@ import { deleteJob } from '../../store/purge';
 import { insertRequests } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { JobRecord } from '../../store/tables';
+import { digestOf } from '../../util/digest';
 import type { BatchContext } from '../state/context';
 import { isPriced, loadPrices } from '../state/costs';
-import { digestOf } from '../../util/digest';
-import { Forecaster } from './forecaster';
 import type { Pacing } from '../state/job';
-import { LEFT_OUT, ReuseMatcher, type Matches } from './reuse-matcher';
+import { ABANDONED_JOB_LIFE, type JobSettings } from '../state/settings';
+import { Forecaster } from './forecaster';
 import { RowWriter } from './input-writer';
 import { RowReader, type JobInput } from './read-input';
-import { ABANDONED_JOB_LIFE, type JobSettings } from '../state/settings';
+import { LEFT_OUT, ReuseMatcher, type Matches } from './reuse-matcher';
 
 /** Stores the rows, matches each with earlier requests and gives the job's id. It sends nothing. */
 export async function createJob(context: BatchContext, input: JobInput): Promise<string> {

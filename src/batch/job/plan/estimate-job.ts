@@ -2,12 +2,13 @@ import { setImmediate } from 'node:timers/promises';
 
 import { LlmBatchInputError, type BatchRequest } from '../../contract';
 import { compileOutput } from '../../output';
+import { BatchSize } from '../../payload';
 import type { BatchContext } from '../state/context';
 import { loadPrices } from '../state/costs';
-import { Forecaster, type Range } from './forecaster';
 import { queueOf } from '../state/queue-limit';
-import { ReuseMatcher } from './reuse-matcher';
+import { Forecaster, type Range } from './forecaster';
 import { RowReader, type JobInput } from './read-input';
+import { ReuseMatcher } from './reuse-matcher';
 
 const SAMPLE_SIZE = 3;
 const ROWS_BETWEEN_PAUSES = 2000;
@@ -51,7 +52,7 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 		const { prompt, attachments } = request;
 		const whole = { ...request.shared.fields, prompt, attachments };
 		try {
-			const bytes = Buffer.byteLength(encode(whole, SAMPLE_CUSTOM_ID)) + 1;
+			const bytes = Buffer.byteLength(encode(whole, SAMPLE_CUSTOM_ID));
 			sizes.push({ index, queue: queueOf(adapter, whole.model), bytes });
 		} catch (error) {
 			if (!(error instanceof LlmBatchInputError)) throw error;
@@ -93,17 +94,13 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 
 function countBatches({ adapter }: BatchContext, requests: { queue: string; bytes: number }[]) {
 	let batchCount = 0;
-	for (const queued of Map.groupBy(requests, ({ queue }) => queue).values()) {
-		let count = Infinity;
-		let size = 0;
-		for (const { bytes } of queued) {
-			if (count >= adapter.maxRequests || size + bytes > adapter.maxPayloadBytes) {
-				batchCount++;
-				count = size = 0;
-			}
-			count++;
-			size += bytes;
-		}
+	const filling = new Map<string, BatchSize>();
+	for (const { queue, bytes } of requests) {
+		if (filling.get(queue)?.grow(bytes)) continue;
+		const next = new BatchSize(adapter);
+		next.grow(bytes);
+		filling.set(queue, next);
+		batchCount++;
 	}
 	return batchCount;
 }

@@ -1,11 +1,11 @@
 import { LlmBatchInputError } from '../../contract';
 import type { PriceList } from '../../pricing';
 import { addUsd, formatUsd, guessOutputTokens, isPriced, roundUsd } from '../state/costs';
-import type { NormalRequest } from './request-normalizer';
-import type { Matches } from './reuse-matcher';
-import type { RowReader } from './read-input';
 import type { ResolvedOptions } from '../state/settings';
 import { estimateTokens } from '../state/stored-request';
+import type { RowReader } from './read-input';
+import type { NormalRequest } from './request-normalizer';
+import type { Matches } from './reuse-matcher';
 
 export interface Range<Value> {
 	low: Value;

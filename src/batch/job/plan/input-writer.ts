@@ -4,8 +4,9 @@ import { setImmediate } from 'node:timers/promises';
 import { writeChunks } from '../../store/chunks';
 import type { Store } from '../../store/store';
 import type { ChunkKind } from '../../store/tables';
-import type { NormalRequest, SharedSettings } from './request-normalizer';
+import { WriteBehind } from '../../util/write-behind';
 import { CHUNK_ROWS, type StoredAttachment } from '../state/stored-request';
+import type { NormalRequest, SharedSettings } from './request-normalizer';
 
 /** Small enough to build or parse in a few milliseconds, large enough to be few. */
 const CHUNK_CHARACTERS = 2_000_000;
@@ -19,7 +20,7 @@ export class RowWriter {
 	private requests: string[] = [];
 	private shared = new Map<SharedSettings, number>();
 	private attachmentCount = 0;
-	private lastWrite: Promise<unknown> = Promise.resolve();
+	private readonly writes = new WriteBehind();
 
 	constructor(
 		private readonly store: Store,
@@ -74,13 +75,13 @@ export class RowWriter {
 	/** Gives a digest of the input rows, once all are stored. */
 	async finish(): Promise<string> {
 		await this.flush();
-		await this.lastWrite;
+		await this.writes.finish();
 		return this.digest.digest('base64url');
 	}
 
 	/** Waits out a write under way, so that a discarded job leaves nothing behind. */
 	async abandon(): Promise<void> {
-		await this.lastWrite.catch(() => {});
+		await this.writes.finish().catch(() => {});
 	}
 
 	private encodeRequest({ shared, prompt }: NormalRequest, attachments?: StoredAttachment[]) {
@@ -92,12 +93,9 @@ export class RowWriter {
 		return JSON.stringify(attachments ? [index, prompt, attachments] : [index, prompt]);
 	}
 
-	/** Waits only for the write before, so the store works while the next chunk is built. */
 	private async write(position: number, chunks: [ChunkKind, string][]): Promise<void> {
-		await this.lastWrite;
-		this.lastWrite = writeChunks(this.store, this.job, position, chunks);
-		// The next write, or `finish`, reports a failure.
-		this.lastWrite.catch(() => {});
+		await this.writes.start(() => writeChunks(this.store, this.job, position, chunks));
+		// Lets the query leave, so that the store works while the next chunk is built.
 		await setImmediate();
 	}
 }

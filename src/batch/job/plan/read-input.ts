@@ -2,10 +2,10 @@ import { LlmBatchInputError, type BatchAdapter, type BatchRequestInput } from '.
 import { compileOutput } from '../../output';
 import type { UnsentRow } from '../../store/links';
 import { MAX_ROWS_PER_JOB } from '../../store/tables';
-import type { BatchContext, JobOrigin } from '../state/context';
 import { digestOf } from '../../util/digest';
-import { RequestNormalizer, type NormalRequest } from './request-normalizer';
+import type { BatchContext, JobOrigin } from '../state/context';
 import { resolveOptions, type JobOptions, type ResolvedOptions } from '../state/settings';
+import { RequestNormalizer, type NormalRequest } from './request-normalizer';
 
 /** A row to answer, or one that is not sent and why. `data` is given back with its result. */
 export type JobRow =

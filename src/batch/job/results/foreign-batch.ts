@@ -8,12 +8,13 @@ import {
 } from '../../contract';
 import { compileOutput, type CheckedOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
-import type { RowSelection } from './read-rows';
+import { downloadResults } from '../lifecycle/download-results';
 import type { BatchContext } from '../state/context';
 import { failure, judge, type Judge } from '../state/outcome';
-import { toResultRow, type ResultRow } from './result-row';
 import { terminalReason, type JobSummary } from '../state/summarize';
 import { emptyCounts } from '../state/view-job';
+import type { RowSelection } from './read-rows';
+import { toResultRow, type ResultRow } from './result-row';
 
 const ROWS_PER_SLICE = 1000;
 
@@ -91,22 +92,17 @@ async function download({ adapter }: VendorContext, batchId: string) {
 		mode: 'batch',
 	};
 	const { counts } = await adapter.getBatch(batchId);
-	const rows = new Map<string, ResultRow>();
-	// A file can end early or hold a broken line, so it is read until that brings nothing new.
-	for (let sizeBefore = -1; ; sizeBefore = rows.size) {
-		let unreadable = 0;
-		for await (const item of await adapter.iterResults(batchId)) {
-			if (item.customId === null) unreadable++;
-			else if (!rows.has(item.customId)) {
-				const { status, answer } = judge(item, rules);
-				const source = { index: item.index, status, reused: false, attempts: 1, batchId };
-				rows.set(item.customId, toResultRow(source, answer));
-			}
-		}
-		const unreported = counts ? Math.max(0, counts.total - rows.size) : unreadable;
-		if (unreported === 0 || rows.size === sizeBefore)
-			return { rows: [...rows.values()], unreported };
-	}
+	const rows: ResultRow[] = [];
+	const { lacking } = await downloadResults(adapter, batchId, {
+		total: counts?.total,
+		keyOf: ({ customId }) => customId,
+		onResult(item) {
+			const { status, answer } = judge(item, rules);
+			const source = { index: item.index, status, reused: false, attempts: 1, batchId };
+			rows.push(toResultRow(source, answer));
+		},
+	});
+	return { rows, unreported: lacking };
 }
 
 function parseUnchecked(extracted: ExtractedOutput): CheckedOutput | undefined {

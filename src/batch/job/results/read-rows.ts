@@ -3,11 +3,11 @@ import { readChunk } from '../../store/chunks';
 import { addReceipt, updateJob } from '../../store/jobs';
 import { readRowPage, ROWS_PER_QUERY } from '../../store/links';
 import { ROW_STATUSES, type RowStatus } from '../../store/tables';
-import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
+import { readAhead } from '../../util/read-ahead';
 import type { BatchContext } from '../state/context';
 import { lensOf, openJob, type Job } from '../state/job';
 import { noAnswer } from '../state/outcome';
-import { readAhead } from '../../util/read-ahead';
+import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
 import { toResultRow, type ResultRow } from './result-row';
 
 /** Rows are handed on once this much has been read, however few they are. */

@@ -1,11 +1,11 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
 import { updateBatch } from '../../store/batches';
 import { releaseRequests } from '../../store/requests';
-import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 import { Lease, newBatchKey } from '../lifecycle/lease';
-import { failure, judge, type Outcome } from '../state/outcome';
 import { OutcomeWriter } from '../lifecycle/outcome-writer';
+import { failure, judge, type Outcome } from '../state/outcome';
 import type { Step } from '../state/step';
+import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 
 /**
  * Sends one row at the full price. A fault that says nothing about the row, such as a rate limit

@@ -1,9 +1,9 @@
 import type { Attachment, BatchRequest } from '../../contract';
 import { readChunk } from '../../store/chunks';
 import { readDueRows, type DueRow } from '../../store/links';
-import { lensOf } from '../state/job';
-import { RowsTakenError } from '../lifecycle/lease';
 import { readAhead } from '../../util/read-ahead';
+import { RowsTakenError } from '../lifecycle/lease';
+import { lensOf } from '../state/job';
 import type { Step } from '../state/step';
 import { CHUNK_ROWS, type RequestChunk, type StoredRequest } from '../state/stored-request';
 

@@ -1,12 +1,12 @@
 import { LlmBatchVendorError } from '../../contract';
 import { readDueRows } from '../../store/links';
-import type { Budget } from './budget';
-import { dueRequests, type DueRequest } from './due-requests';
 import { lensOf, type JobStop } from '../state/job';
-import { callOrdinary, withRowsHeld } from './call-ordinary';
 import type { Outcome } from '../state/outcome';
 import type { Step } from '../state/step';
 import { estimateTokens } from '../state/stored-request';
+import type { Budget } from './budget';
+import { callOrdinary, withRowsHeld } from './call-ordinary';
+import { dueRequests, type DueRequest } from './due-requests';
 
 /** Below this, a mistake costs too little time or money to be worth a call at the full price. */
 export const PREFLIGHT_FROM_ROWS = 20;

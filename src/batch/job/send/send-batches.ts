@@ -6,18 +6,18 @@ import {
 	type OutputSpec,
 } from '../../contract';
 import { SpooledPayload } from '../../payload';
-import type { Budget } from './budget';
-import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
-import { customIdOf } from '../lifecycle/store-results';
+import { TaskPool } from '../../util/task-pool';
 import { newBatchKey } from '../lifecycle/lease';
-import { queueOf, roomIn } from '../state/queue-limit';
 import { queuedTokens } from '../lifecycle/queue-refusal';
+import { customIdOf } from '../lifecycle/store-results';
+import { queueOf, roomIn } from '../state/queue-limit';
 import type { Step } from '../state/step';
 import { estimateTokens } from '../state/stored-request';
-import { submitBatch, type Draft } from './submit-batch';
-import { TaskPool } from '../../util/task-pool';
-import { failUnsendable, type UnsendableRow } from './unsendable';
 import type { JobView } from '../state/view-job';
+import type { Budget } from './budget';
+import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
+import { submitBatch, type Draft } from './submit-batch';
+import { failUnsendable, type UnsendableRow } from './unsendable';
 
 const UPLOADS_AT_ONCE = 3;
 

@@ -1,12 +1,12 @@
 import { LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
 import { findJob } from '../../store/jobs';
-import type { Budget } from './budget';
-import { dueRequests, type DueRequest } from './due-requests';
-import { callOrdinary, withRowsHeld } from './call-ordinary';
+import { TaskPool } from '../../util/task-pool';
 import { failure, type Outcome } from '../state/outcome';
 import type { Step } from '../state/step';
 import { estimateTokens } from '../state/stored-request';
-import { TaskPool } from '../../util/task-pool';
+import type { Budget } from './budget';
+import { callOrdinary, withRowsHeld } from './call-ordinary';
+import { dueRequests, type DueRequest } from './due-requests';
 
 const CALLS_AT_ONCE = 8;
 

@@ -3,11 +3,11 @@ import type { SpooledPayload } from '../../payload';
 import type { DueRow } from '../../store/links';
 import type { BatchRecord } from '../../store/tables';
 import { bestEffort } from '../lifecycle/clean-up';
-import { failBatch } from '../lifecycle/store-results';
 import { Lease, releaseBatch, RowsTakenError } from '../lifecycle/lease';
-import { failure } from '../state/outcome';
 import { learnFromRefusal, takeBack } from '../lifecycle/queue-refusal';
 import { recordCreated, settleIntent } from '../lifecycle/recover-create';
+import { failBatch } from '../lifecycle/store-results';
+import { failure } from '../state/outcome';
 import type { Step } from '../state/step';
 import { failUnsendable } from './unsendable';
 

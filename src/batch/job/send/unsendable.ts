@@ -1,8 +1,8 @@
 import { updateBatch } from '../../store/batches';
 import type { DueRow } from '../../store/links';
 import { Lease, newBatchKey } from '../lifecycle/lease';
-import { failure } from '../state/outcome';
 import { OutcomeWriter } from '../lifecycle/outcome-writer';
+import { failure } from '../state/outcome';
 import type { Step } from '../state/step';
 
 export interface UnsendableRow {

@@ -2,11 +2,11 @@ import { LlmBatchVendorError } from '../../contract';
 import { compileOutput, type CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
 import type { Sql } from '../../store/store';
+import { retryStoreFaults } from '../../util/retry-store-faults';
 import type { BatchContext } from './context';
 import { loadPrices } from './costs';
 import { tierAt, type Job } from './job';
 import type { QueueLimit } from './queue-limit';
-import { retryStoreFaults } from './retry-store-faults';
 
 /** What the parts of one `advance` call share. */
 export class Step {

@@ -1,0 +1,11 @@
+import { LlmBatchStoreError, SECOND, type Clock } from '../contract';
+import { retry } from './retry';
+
+/** Long enough for a database to restart, and shorter than a lease. */
+const DELAYS = [1, 2, 4, 8, 15].map((seconds) => seconds * SECOND);
+
+/** Repeats `work` for about half a minute while the store fails. */
+export function retryStoreFaults<Result>(clock: Clock, work: () => Promise<Result>) {
+	const shouldRetry = (error: unknown) => error instanceof LlmBatchStoreError;
+	return retry(work, { delays: DELAYS, shouldRetry }, clock);
+}
