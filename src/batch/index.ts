@@ -1,41 +1,23 @@
 export * from './contract';
 export { advance, type AdvanceOptions, type AdvanceResult } from './job/advance';
-export { bestEffort, cleanUp } from './job/lifecycle/clean-up';
-export { readSubmittedData, recordDelivery, type RowSelection } from './job/results/read-rows';
-export {
-	credentialKeyOf,
-	type BatchContext,
-	type ExecutionState,
-	type JobOrigin,
-} from './job/state/context';
-export { estimateJob, type Estimate } from './job/plan/estimate-job';
-export { isUnset, numberField, parseFields } from './util/parse-fields';
-export { isJobId, LlmBatchJobNotFoundError, openJob } from './job/state/job';
+export { cancelJob } from './job/cancel-job';
+export { checkJob } from './job/check-job';
+export { cleanUp } from './job/lifecycle/clean-up';
+export { listJobs, type ListOptions } from './job/list-jobs';
 export { listenOnce, type JobPauses, type Listener } from './job/listen-once';
-export {
-	cancelJob,
-	checkJob,
-	listJobs,
-	readResults,
-	setDetached,
-	type ListOptions,
-} from './job/manage';
-export { noAnswer } from './job/state/outcome';
 export { createJob } from './job/plan/create-job';
-export { toResultRow, type ResultRow, type RowMetadata } from './job/results/result-row';
-export { retryStoreFaults } from './util/retry-store-faults';
+export { estimateJob, type Estimate } from './job/plan/estimate-job';
 export { oversizedFile, type JobInput, type JobRow } from './job/plan/read-input';
-export type { JobOptions } from './job/state/settings';
+export { readResults } from './job/results/read-results';
+export { readSubmittedData, type RowSelection } from './job/results/read-rows';
+export * from './job/results/result-row';
+export * from './job/state/context';
+export { recordDelivery, setDetached } from './job/state/delivery';
+export { isJobId, LlmBatchJobNotFoundError, openJob } from './job/state/job';
+export { noAnswer } from './job/state/outcome';
+export type { JobOptions, Tier } from './job/state/settings';
 export type { JobSummary, TerminalReason } from './job/state/summarize';
-export {
-	hasEnded,
-	isTransient,
-	postpone,
-	startWait,
-	waitForJobs,
-	type WaitOptions,
-	type WaitState,
-} from './job/wait-for-jobs';
+export * from './job/wait-for-jobs';
 export {
 	compileOutput,
 	parseSchema,
@@ -51,3 +33,5 @@ export { openPostgresStore } from './store/postgres';
 export { EMBEDDED_STORE_FILE, openEmbeddedStore } from './store/sqlite';
 export type { Store } from './store/store';
 export { ROW_STATUSES, type RowStatus } from './store/tables';
+export * from './util/parse-fields';
+export { retryStoreFaults } from './util/retry-store-faults';

@@ -7,9 +7,10 @@ import {
 } from './contract';
 import { cleanUp } from './job/lifecycle/clean-up';
 import { createJob } from './job/plan/create-job';
-import { readRows, recordDelivery } from './job/results/read-rows';
+import { readRows } from './job/results/read-rows';
 import type { ResultRow } from './job/results/result-row';
 import { credentialKeyOf, type BatchContext } from './job/state/context';
+import { recordDelivery } from './job/state/delivery';
 import type { JobOptions } from './job/state/settings';
 import type { JobSummary } from './job/state/summarize';
 import { hasEnded, waitForJobs } from './job/wait-for-jobs';

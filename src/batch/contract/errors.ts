@@ -84,3 +84,9 @@ export class LlmBatchVendorError extends LlmBatchError {
 		return this.fault === 'server' || this.fault === 'interrupted';
 	}
 }
+
+export const isVendorFault = (
+	error: unknown,
+	...faults: VendorFault[]
+): error is LlmBatchVendorError =>
+	error instanceof LlmBatchVendorError && faults.includes(error.fault);

@@ -1,18 +1,20 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { stopJob, updateRunningJob } from '../store/jobs';
+import type { BatchRecord } from '../store/tables';
 import { TaskPool } from '../util/task-pool';
-import { bestEffort } from './lifecycle/clean-up';
 import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
-import { RowsTakenError } from './lifecycle/lease';
+import { RowsTakenError } from './lifecycle/transitions';
 import { Budget, overBudget } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
 import { sendBatches } from './send/send-batches';
 import { sendOrdinary } from './send/send-ordinary';
-import type { BatchContext } from './state/context';
-import { deadlineOf, type JobStop } from './state/job';
+import { bestEffort, type BatchContext } from './state/context';
+import { lastFault, runPhase, type JobEvent, type Phase } from './state/events';
+import { deadlineOf, tierAt } from './state/job';
+import { createJobContext, type JobContext, type MaySpend } from './state/job-context';
+import { pacingAfter, type Pacing } from './state/pacing';
 import { ABANDONED_JOB_LIFE } from './state/settings';
-import { Step } from './state/step';
 import { summarize, type JobSummary } from './state/summarize';
 import { isUnsettled, viewJob, type JobView } from './state/view-job';
 
@@ -20,7 +22,7 @@ const BATCHES_AT_ONCE = 4;
 
 export interface AdvanceOptions {
 	/** A function is asked only when there is something to send. */
-	maySpend: boolean | (() => Promise<boolean>);
+	maySpend: MaySpend;
 	/** Calls the vendor even if it has asked for a pause. */
 	urgent?: boolean;
 }
@@ -43,86 +45,87 @@ export interface AdvanceResult {
  * due if it may, and ends the job. It can be repeated, interrupted anywhere and run concurrently.
  */
 export async function advance(
-	context: BatchContext,
+	batchContext: BatchContext,
 	jobId: string,
 	{ maySpend, urgent }: AdvanceOptions,
 ): Promise<AdvanceResult> {
-	let view = await viewJob(context, jobId);
-	const askToSpend = typeof maySpend === 'function' ? maySpend : () => Promise.resolve(maySpend);
-	const step = new Step(context, view.job, askToSpend);
-	const { job } = step;
+	let view = await viewJob(batchContext, jobId);
+	const context = createJobContext(batchContext, view.job, maySpend);
+	const { job, store, clock } = context;
+	const events: JobEvent[] = [];
+	let { pacing } = job;
+
+	async function followBatches(): Promise<void> {
+		const unsettled = view.batches.filter(isUnsettled);
+		const follow = (batch: BatchRecord) => runPhase(followBatch(context, batch), events);
+		await TaskPool.each(unsettled, BATCHES_AT_ONCE, follow);
+		if (unsettled.length > 0) view = await viewJob(context, jobId);
+	}
 
 	if (job.state === 'ended') {
 		// A cancelled job may have left a batch running for another, which never landed all of it.
-		await bestEffort(context, `check job ${jobId}`, async () => (view = await follow(step, view)));
-	} else if (urgent || step.now >= (job.pacing.notBefore ?? 0)) {
-		job.pacing.notice = undefined;
+		await bestEffort(context, `check job ${jobId}`, followBatches);
+	} else if (urgent || clock.now() >= (pacing.notBefore ?? 0)) {
 		let purgeAt: number | undefined;
 		try {
-			view = await follow(step, view);
-			if (maySpend && view.counts.unsent > 0 && !step.fault) {
-				await send(step, view);
+			await followBatches();
+			if (maySpend && view.counts.unsent > 0 && !lastFault(events)) {
+				await runPhase(sendDue(context, view, pacingAfter(pacing, events, clock.now())), events);
 				view = await viewJob(context, jobId);
 			}
 			// A job that only ever fails must expire, however often it is tried.
-			purgeAt = step.now + ABANDONED_JOB_LIFE;
+			purgeAt = clock.now() + ABANDONED_JOB_LIFE;
 		} finally {
-			await updateRunningJob(context.store, job.seq, {
-				pacing: JSON.stringify(job.pacing),
+			pacing = pacingAfter(pacing, events, clock.now());
+			await updateRunningJob(store, job.seq, {
+				pacing: JSON.stringify(pacing),
 				// Merely looking at a job is no sign that anyone will finish it.
-				...(maySpend && { touched_at: step.now }),
+				...(maySpend && { touched_at: clock.now() }),
 				purge_at: purgeAt,
 			});
 		}
-		if (await isFinished(step, view)) view = await endJob(step, view);
+		if (await isFinished(context, view)) view = await endJob(context, view);
 	}
 
 	return {
-		job: summarize({ ...view, job: { ...view.job, pacing: job.pacing } }),
+		job: summarize({ ...view, job: { ...view.job, pacing } }),
 		done: view.job.state === 'ended',
-		acted: step.acted,
-		notBefore: job.pacing.notBefore ?? 0,
+		acted: events.some(({ kind }) => kind === 'acted' || kind === 'queueRefused'),
+		notBefore: pacing.notBefore ?? 0,
 		deadline: deadlineOf(job),
-		fault: step.fault,
+		fault: lastFault(events),
 	};
 }
 
-async function follow(step: Step, view: JobView): Promise<JobView> {
-	const unsettled = view.batches.filter(isUnsettled);
-	await TaskPool.each(unsettled, BATCHES_AT_ONCE, (batch) => followBatch(step, batch));
-	return unsettled.length > 0 ? viewJob(step.context, view.job.id) : view;
-}
-
-async function send(step: Step, view: JobView): Promise<void> {
-	const { pacing, settings } = step.job;
-	const budget = await Budget.of(step, view);
+async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Phase {
+	const { job, clock } = context;
+	const budget = await Budget.of(context, view);
 	try {
-		if (step.tier === 'standard') {
-			await sendOrdinary(step, budget);
+		if (tierAt(job, clock.now()) === 'standard') {
+			yield* sendOrdinary(context, budget);
 		} else {
 			if (pacing.preflightDue && view.counts.unsent >= PREFLIGHT_FROM_ROWS) {
-				if (!(await step.maySpend())) return;
-				const rejection = await preflight(step, budget);
-				if (rejection) return await stop(step, rejection);
+				if (!(await context.maySpend())) return;
+				const rejection = await preflight(context, budget);
+				if (rejection) return await stopJob(context.store, job, rejection);
 			}
-			pacing.preflightDue = false;
-			await sendBatches(step, view, budget);
+			yield { kind: 'preflightDone' };
+			yield* sendBatches(context, view.batches, pacing, budget);
 		}
 	} catch (error) {
 		if (!(error instanceof RowsTakenError)) throw error;
 	}
 	// While rows are in flight, their real cost may still leave room for more.
 	if (budget.admitsNothing && view.counts.pending === 0) {
-		await stop(step, overBudget(settings.maxCostUsd ?? 0));
+		await stopJob(context.store, job, overBudget(job.settings.maxCostUsd ?? 0));
 	}
 }
 
-function stop(step: Step, reason: JobStop): Promise<void> {
-	return step.change((tx) => stopJob(tx, step.job.seq, JSON.stringify(reason)));
-}
-
 /** A stopped job does not wait for batches that go on for another job's sake. */
-async function isFinished(step: Step, { job, counts, batches }: JobView): Promise<boolean> {
+async function isFinished(
+	context: JobContext,
+	{ job, counts, batches }: JobView,
+): Promise<boolean> {
 	if (counts.unsent > 0) return false;
 	const unsettled = batches.filter(isUnsettled);
 	if (!job.stop) return counts.pending === 0 && unsettled.length === 0;
@@ -130,18 +133,18 @@ async function isFinished(step: Step, { job, counts, batches }: JobView): Promis
 	// A batch that was landed a moment ago shows in the counts only at the next check.
 	if (counts.pending > 0 && unsettled.length === 0) return false;
 	for (const batch of unsettled) {
-		if (batch.cancel !== null || !(await isWantedElsewhere(step, batch))) return false;
+		if (batch.cancel !== null || !(await isWantedElsewhere(context, batch))) return false;
 	}
 	return true;
 }
 
-async function endJob(step: Step, { job }: JobView): Promise<JobView> {
-	const { store } = step.context;
+async function endJob(context: JobContext, { job }: JobView): Promise<JobView> {
+	const { store, clock } = context;
 	await updateRunningJob(store, job.seq, {
 		state: 'ended',
-		ended_at: step.now,
-		purge_at: step.now + job.settings.retentionDays * DAY,
+		ended_at: clock.now(),
+		purge_at: clock.now() + job.settings.retentionDays * DAY,
 	});
 	await deleteChunks(store, job.seq, ['requests', 'attachment']);
-	return viewJob(step.context, job.id);
+	return viewJob(context, job.id);
 }

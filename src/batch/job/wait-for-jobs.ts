@@ -1,7 +1,7 @@
 import { LlmBatchStoreError, LlmBatchVendorError, MINUTE, SECOND } from '../contract';
 import { TaskPool } from '../util/task-pool';
 import type { AdvanceOptions, AdvanceResult } from './advance';
-import { checkJob, JOBS_AT_ONCE } from './manage';
+import { checkJob, JOBS_AT_ONCE } from './check-job';
 import type { BatchContext } from './state/context';
 import type { JobSummary } from './state/summarize';
 

@@ -13,8 +13,8 @@ export interface Spending {
 
 export function insertBatch(
 	{ db }: Sql,
-	batch: Omit<Insertable<Tables['batches']>, 'members' | 'request_count'>,
 	requestIds: readonly number[],
+	batch: Omit<Insertable<Tables['batches']>, 'members' | 'request_count'>,
 ): Promise<BatchRecord> {
 	const runs: [first: number, count: number][] = [];
 	for (const id of requestIds) {
@@ -32,20 +32,35 @@ export function insertBatch(
 /** The batch's request ids, by position. */
 export function batchMembers({ members }: BatchRecord): number[] {
 	const runs = JSON.parse(members) as [number, number][];
-	return runs.flatMap(([first, count]) => Array.from({ length: count }, (_, step) => first + step));
+	return runs.flatMap(([first, count]) =>
+		Array.from({ length: count }, (_, offset) => first + offset),
+	);
 }
 
-/** Changes the batch only if it still matches `expected`, and gives it as it then is. */
-export function updateBatch(
-	{ db }: Sql,
-	expected: Pick<BatchRecord, 'seq'> & Partial<Pick<BatchRecord, 'state' | 'lease_until'>>,
-	changes: Updateable<Tables['batches']>,
-): Promise<BatchRecord | undefined> {
-	return db
-		.updateTable('batches')
-		.set(changes)
+export type BatchChanges = Omit<Updateable<Tables['batches']>, 'state'>;
+
+const changeBatch = ({ db }: Sql, seq: number, changes: Updateable<Tables['batches']>) =>
+	db.updateTable('batches').set(changes).where('seq', '=', seq).returningAll();
+
+/** Changes anything but the state, and gives the batch as it then is. */
+export function updateBatch(store: Sql, seq: number, changes: BatchChanges) {
+	return changeBatch(store, seq, changes).executeTakeFirst();
+}
+
+/** A batch as it was read. With `lease_until`, its lease must not have been renewed since. */
+export type ExpectedBatch = Pick<BatchRecord, 'seq' | 'state'> & { lease_until?: number };
+
+/** Gives the batch in its new state, or nothing if it is settled or no longer as expected. */
+export function changeBatchState(
+	store: Sql,
+	{ seq, ...expected }: ExpectedBatch,
+	state: BatchRecord['state'],
+	changes?: BatchChanges,
+) {
+	const update = changeBatch(store, seq, { ...changes, state });
+	return update
+		.where('state', 'in', ['intent', 'open'])
 		.where((eb) => eb.and(expected))
-		.returningAll()
 		.executeTakeFirst();
 }
 

@@ -1,5 +1,5 @@
 import type { Insertable, Updateable } from './kysely';
-import type { Sql } from './store';
+import type { Sql, Store } from './store';
 import type { JobRecord, Tables } from './tables';
 
 /** Who may see a job: its own workflow, or whoever names its channel. Both need its credential. */
@@ -7,6 +7,8 @@ export interface Audience {
 	workflowId: string;
 	channel?: string;
 }
+
+type JobKey = Pick<JobRecord, 'seq' | 'scope'>;
 
 export function insertJob({ db }: Sql, job: Insertable<Tables['jobs']>): Promise<JobRecord> {
 	return db.insertInto('jobs').values(job).returningAll().executeTakeFirstOrThrow();
@@ -22,8 +24,11 @@ export async function updateRunningJob(sql: Sql, seq: number, changes: Updateabl
 }
 
 /** The first reason to stop stands. */
-export async function stopJob(sql: Sql, seq: number, stop: string): Promise<void> {
-	await runningJob(sql, seq).set({ stop }).where('stop', 'is', null).execute();
+export async function stopJob(store: Store, { seq, scope }: JobKey, reason: object): Promise<void> {
+	const stop = JSON.stringify(reason);
+	await store.change(scope, (tx) =>
+		runningJob(tx, seq).set({ stop }).where('stop', 'is', null).execute(),
+	);
 }
 
 const runningJob = ({ db }: Sql, seq: number) =>
@@ -46,8 +51,18 @@ export function visibleJobs(sql: Sql, credentialKey: string, { workflowId, chann
 	return channel ? jobs.where('channel', '=', channel) : jobs.where('workflow_id', '=', workflowId);
 }
 
+/** The newest first. */
+export function listVisibleJobs(
+	sql: Sql,
+	credentialKey: string,
+	{ status, limit, ...audience }: Audience & { status?: JobRecord['state']; limit: number },
+) {
+	const jobs = visibleJobs(sql, credentialKey, audience).orderBy('seq', 'desc').limit(limit);
+	return (status ? jobs.where('state', '=', status) : jobs).execute();
+}
+
 /** The other running jobs that wait for a request in this batch. */
-export function jobsSharingBatch(sql: Sql, job: Pick<JobRecord, 'seq' | 'scope'>, batch: number) {
+export function jobsSharingBatch(sql: Sql, job: JobKey, batch: number) {
 	return plannedJobs(sql)
 		.where('scope', '=', job.scope)
 		.where('state', '=', 'in_progress')

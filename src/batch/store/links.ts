@@ -5,7 +5,7 @@ import { MAX_ROWS_PER_JOB, type RetryKind, type RowProgress, type RowStatus } fr
 export const ROWS_PER_QUERY = 5000;
 
 /** How one job reads the requests it refers to. Jobs that share a request may differ in this. */
-export interface JobLens {
+export interface StatusRules {
 	seq: number;
 	ended: boolean;
 	maxAttempts: number;
@@ -21,7 +21,7 @@ export interface UnsentRow {
 }
 
 /** The one definition of a row's status, for counting, sending and reading alike. */
-function progress({ ended, maxAttempts, retries, stopStatus }: JobLens) {
+function progress({ ended, maxAttempts, retries, stopStatus }: StatusRules) {
 	const outcome = sql<RowProgress>`coalesce(links.status, requests.status, ${sql.lit(stopStatus ?? (ended ? 'cancelled' : 'unsent'))})`;
 	if (ended) return outcome;
 	const retryDue = stopStatus
@@ -32,11 +32,11 @@ function progress({ ended, maxAttempts, retries, stopStatus }: JobLens) {
 		when ${retryDue} then 'unsent' else ${outcome} end`;
 }
 
-const jobRows = ({ db }: Sql, lens: JobLens) =>
+const jobRows = ({ db }: Sql, rules: StatusRules) =>
 	db
 		.selectFrom('links')
 		.leftJoin('requests', 'requests.id', 'links.request')
-		.where('links.job', '=', lens.seq);
+		.where('links.job', '=', rules.seq);
 
 /** The rows from `firstRow` on get these request ids; a null leaves its row unlinked. */
 export async function linkRequests(
@@ -75,11 +75,11 @@ export async function linkUnsentRows({ db }: Sql, job: number, rows: UnsentRow[]
 export const ownRequestId = (job: number, row: number) => job * MAX_ROWS_PER_JOB + row;
 
 /** Row counts by status, by the batch that holds them and by the source of their answer. */
-export function countRows(store: Sql, lens: JobLens) {
-	return jobRows(store, lens)
+export function countRows(store: Sql, rules: StatusRules) {
+	return jobRows(store, rules)
 		.leftJoin('answers', 'answers.id', 'requests.answer')
 		.select((eb) => [
-			progress(lens).as('progress'),
+			progress(rules).as('progress'),
 			'requests.batch',
 			'answers.job as answeredFor',
 			'answers.vendor_id as vendorId',
@@ -96,6 +96,9 @@ export interface DueRow {
 	cutOffs: number;
 }
 
+export const requestIdsOf = (rows: readonly { requestId: number }[]) =>
+	rows.map(({ requestId }) => requestId);
+
 /** Pages are ranges of rows: given only a limit, Postgres may sort all the rest for every page. */
 export interface RowRange {
 	fromRow: number;
@@ -104,22 +107,22 @@ export interface RowRange {
 	limit: number;
 }
 
-const rowsIn = (store: Sql, lens: JobLens, { fromRow, toRow, limit }: RowRange) =>
-	jobRows(store, lens)
+const rowsIn = (store: Sql, rules: StatusRules, { fromRow, toRow, limit }: RowRange) =>
+	jobRows(store, rules)
 		.where('links.row_index', '>=', fromRow)
 		.where('links.row_index', '<', toRow)
 		.orderBy('links.row_index')
 		.limit(Math.min(limit, toRow - fromRow));
 
-export function readDueRows(store: Sql, lens: JobLens, range: RowRange) {
-	return rowsIn(store, lens, range)
+export function readDueRows(store: Sql, rules: StatusRules, range: RowRange) {
+	return rowsIn(store, rules, range)
 		.select([
 			'links.row_index as index',
 			'requests.id as requestId',
 			'requests.attempts',
 			'requests.cut_offs as cutOffs',
 		])
-		.where(progress(lens), '=', 'unsent')
+		.where(progress(rules), '=', 'unsent')
 		.$castTo<DueRow>()
 		.execute();
 }
@@ -129,17 +132,17 @@ export interface RowPage extends RowRange {
 	statuses: readonly RowStatus[];
 }
 
-export function readRowPage(store: Sql, lens: JobLens, page: RowPage) {
-	return rowsIn(store, lens, page)
+export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
+	return rowsIn(store, rules, page)
 		.select([
 			'links.row_index as index',
 			'links.request as requestId',
 			'links.reason',
 			'requests.attempts',
 			'requests.answer',
-			progress(lens).$castTo<RowStatus>().as('status'),
+			progress(rules).$castTo<RowStatus>().as('status'),
 		])
-		.where(progress(lens), 'in', page.statuses)
+		.where(progress(rules), 'in', page.statuses)
 		.offset(page.offset)
 		.execute();
 }

@@ -1,5 +1,5 @@
 import { sql } from './kysely';
-import type { DueRow } from './links';
+import { requestIdsOf, type DueRow } from './links';
 import type { Sql } from './store';
 import type { RetryKind, RowStatus } from './tables';
 
@@ -69,12 +69,7 @@ export async function claimRequests(tx: Sql, batch: number, rows: readonly DueRo
 		const { numUpdatedRows } = await tx.db
 			.updateTable('requests')
 			.set({ batch })
-			.where(
-				tx.isOneOf(
-					'id',
-					group.map((row) => row.requestId),
-				),
-			)
+			.where(tx.isOneOf('id', requestIdsOf(group)))
 			.where('batch', 'is', null)
 			.where('attempts', '=', attempts)
 			.executeTakeFirstOrThrow();

@@ -1,36 +1,20 @@
-import { DAY, LlmBatchError } from '../../contract';
+import { DAY } from '../../contract';
 import { batchMembers, updateBatch } from '../../store/batches';
 import { deleteBatch, deleteJob, jobsDueForPurge, purgedBatches } from '../../store/purge';
 import { requestsOutside } from '../../store/requests';
 import type { BatchRecord } from '../../store/tables';
-import type { BatchContext } from '../state/context';
+import { bestEffort, type BatchContext } from '../state/context';
 import { MAX_RETENTION_DAYS } from '../state/settings';
 import { isUnsettled } from '../state/view-job';
 
 /** Bounds the time that one call adds to the run that makes it. */
 const JOBS_PER_CALL = 20;
 
-/** For work that changes no result, such as deleting a vendor file: its failure is a warning. */
-export async function bestEffort(
-	context: BatchContext,
-	what: string,
-	work: () => Promise<unknown>,
-) {
-	try {
-		await work();
-		return true;
-	} catch (error) {
-		if (!(error instanceof LlmBatchError)) throw error;
-		context.warn?.(`Could not ${what}: ${error.message}`);
-		return false;
-	}
-}
-
 export function deleteUpload(context: BatchContext, { seq, input_ref: upload }: BatchRecord) {
 	return bestEffort(context, `delete the uploaded file ${upload}`, async () => {
 		if (upload === null) return;
 		await context.adapter.deleteInput(upload);
-		await updateBatch(context.store, { seq }, { input_ref: null });
+		await updateBatch(context.store, seq, { input_ref: null });
 	});
 }
 
@@ -55,7 +39,7 @@ export async function cleanUp(context: BatchContext): Promise<void> {
 		if (isGone || batch.purged_at! < giveUpBefore) await deleteBatch(store, batch.seq);
 		else {
 			// To the back of the line, and no more calls to a vendor that may be down.
-			await updateBatch(store, { seq: batch.seq }, { lease_until: now });
+			await updateBatch(store, batch.seq, { lease_until: now });
 			return;
 		}
 	}

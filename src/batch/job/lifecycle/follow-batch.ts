@@ -1,91 +1,85 @@
-import { IN_PROGRESS_STATUSES, LlmBatchVendorError } from '../../contract';
+import { IN_PROGRESS_STATUSES, isVendorFault } from '../../contract';
 import { readBatch, updateBatch } from '../../store/batches';
 import { jobsSharingBatch } from '../../store/jobs';
 import type { BatchRecord } from '../../store/tables';
+import { isLive } from '../state/delivery';
+import { faultEventOrThrow, type Phase } from '../state/events';
 import { parseJob, tierAt } from '../state/job';
-import { isLive } from '../state/liveness';
-import { failure } from '../state/outcome';
-import { afterLanding } from '../state/queue-limit';
-import type { Step } from '../state/step';
+import type { JobContext } from '../state/job-context';
+import { failed } from '../state/outcome';
 import { deleteUpload } from './clean-up';
-import { noteFound, noteNotFound } from './not-found';
-import { takeBack } from './queue-refusal';
-import { settleIntent } from './recover-create';
-import { failBatch, landBatch } from './store-results';
+import { handleQueueRefusal } from './queue-refusal';
+import { recoverCreate, trackNotFound } from './recover-create';
+import { failBatch, storeResults } from './store-results';
 
 /** Moves one unsettled batch on: finds it, polls it, cancels it when that is due, lands it. */
-export async function followBatch(step: Step, unsettled: BatchRecord): Promise<void> {
-	const batch = unsettled.state === 'intent' ? await settleIntent(step, unsettled) : unsettled;
+export async function* followBatch(context: JobContext, unsettled: BatchRecord): Phase {
+	const batch = unsettled.state === 'intent' ? yield* recoverCreate(context, unsettled) : unsettled;
 	if (batch?.state !== 'open' || batch.vendor_id === null) return;
 	try {
-		await poll(step, batch, batch.vendor_id);
-		await noteFound(step, batch);
+		yield* poll(context, batch, batch.vendor_id);
+		await trackNotFound(context, batch, false);
 	} catch (error) {
-		if (error instanceof LlmBatchVendorError && error.fault === 'not_found') {
-			await bearNotFound(step, batch);
-		} else {
-			step.rideOut(error);
-		}
+		if (isVendorFault(error, 'not_found')) yield* handleNotFound(context, batch);
+		else yield faultEventOrThrow(context, error);
 	}
 }
 
-async function poll(step: Step, polled: BatchRecord, vendorId: string): Promise<void> {
-	const { context } = step;
-	const state = await context.adapter.getBatch(vendorId);
+async function* poll(context: JobContext, polled: BatchRecord, vendorId: string): Phase {
+	const { adapter, store } = context;
+	const state = await adapter.getBatch(vendorId);
 	if (IN_PROGRESS_STATUSES.has(state.status)) {
 		const finished = state.counts ? state.counts.succeeded + state.counts.failed : 0;
 		if (finished !== polled.finished_count) {
-			await updateBatch(context.store, { seq: polled.seq }, { finished_count: finished });
+			await updateBatch(store, polled.seq, { finished_count: finished });
 		}
-		return cancelIfDue(step, polled, vendorId);
+		return yield* cancelIfDue(context, polled, vendorId);
 	}
 
 	// Read again: another execution may have landed it, or been the one that cancelled it.
-	const batch = await readBatch(context.store, polled.seq);
+	const batch = await readBatch(store, polled.seq);
 	if (batch?.state !== 'open') return;
 	if (state.queueRefusal) {
 		const message = state.errorMessage ?? "The vendor's queue has no room for this row";
-		await takeBack(step, batch, { ...state.queueRefusal, message });
-	} else {
-		await landBatch(step, batch, vendorId, state);
-		const limit = step.queueLimit(batch.queue);
-		if (limit) step.learn(afterLanding(limit));
+		yield* handleQueueRefusal(context, batch, { ...state.queueRefusal, message });
+	} else if (await storeResults(context, batch, vendorId, state)) {
+		yield { kind: 'batchEnded', queue: batch.queue };
 	}
 	await deleteUpload(context, batch);
 }
 
-async function cancelIfDue(step: Step, batch: BatchRecord, vendorId: string): Promise<void> {
-	const { adapter, store } = step.context;
+async function* cancelIfDue(context: JobContext, batch: BatchRecord, vendorId: string): Phase {
+	const { adapter, store, clock, job } = context;
 	if (batch.cancel === 'sent') return;
 	if (batch.cancel === null) {
-		const isOverdue = step.tier === 'standard' && adapter.features.cancelKeepsResults;
-		const isDue = step.job.stop?.reason === 'cancelled' || isOverdue;
-		if (!isDue || (await isWantedElsewhere(step, batch))) return;
+		const isOverdue = tierAt(job, clock.now()) !== 'batch' && adapter.features.cancelKeepsResults;
+		const isDue = job.stop?.reason === 'cancelled' || isOverdue;
+		if (!isDue || (await isWantedElsewhere(context, batch))) return;
 		// Recorded first, so that whoever lands the batch knows that the cancel was ours.
-		await updateBatch(store, { seq: batch.seq }, { cancel: 'wanted' });
+		await updateBatch(store, batch.seq, { cancel: 'wanted' });
 	}
 	await adapter.cancelBatch(vendorId);
-	await updateBatch(store, { seq: batch.seq }, { cancel: 'sent' });
-	step.acted = true;
+	await updateBatch(store, batch.seq, { cancel: 'sent' });
+	yield { kind: 'acted' };
 }
 
 /** Whether another live job, not past its own deadline, waits for a row of this batch. */
-export async function isWantedElsewhere(step: Step, batch: BatchRecord): Promise<boolean> {
+export async function isWantedElsewhere(context: JobContext, batch: BatchRecord): Promise<boolean> {
+	const { store, clock, job } = context;
 	// A job of the standard tier sends no batch, so this one is another run's to cancel.
-	if (step.job.settings.tier === 'standard' && batch.job !== step.job.seq) return true;
-	for (const record of await jobsSharingBatch(step.context.store, step.job, batch.seq)) {
-		const other = parseJob(record);
-		if (tierAt(other, step.now) === 'batch' && (await isLive(step.context, other))) return true;
+	if (job.settings.tier === 'standard' && batch.job !== job.seq) return true;
+	for (const other of (await jobsSharingBatch(store, job, batch.seq)).map(parseJob)) {
+		if (tierAt(other, clock.now()) === 'batch' && (await isLive(context, other))) return true;
 	}
 	return false;
 }
 
-async function bearNotFound(step: Step, batch: BatchRecord): Promise<void> {
+async function* handleNotFound(context: JobContext, batch: BatchRecord): Phase {
 	const lost = `The vendor does not find batch ${batch.vendor_id} or its results`;
-	if (!(await noteNotFound(step, batch))) {
-		step.job.pacing.notice = `${lost} (it will be tried again)`;
-		return;
+	if (await trackNotFound(context, batch, true)) {
+		const advice = `${lost}, and this row may have been billed. If the key was changed to another project's, change it back and use Get Results with that ID.`;
+		await failBatch(context, batch, () => failed('missing', advice, 'billed'));
+	} else {
+		yield { kind: 'notice', text: `${lost} (it will be tried again)` };
 	}
-	const advice = `${lost}, and this row may have been billed. If the key was changed to another project's, change it back and use Get Results with that ID.`;
-	await failBatch(step, batch, failure('missing', advice, 'billed'));
 }

@@ -1,25 +1,27 @@
 import { insertAnswers } from '../../store/answers';
-import { addSpending, type Spending } from '../../store/batches';
-import { endAttempts, requestsOutside } from '../../store/requests';
+import { addSpending, type BatchChanges, type Spending } from '../../store/batches';
+import { requestIdsOf } from '../../store/links';
+import { endAttempts, releaseRequests, requestsOutside, type Verdict } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchRecord } from '../../store/tables';
 import { WriteBehind } from '../../util/write-behind';
 import { addUsd } from '../state/costs';
-import type { Outcome } from '../state/outcome';
-import type { Step } from '../state/step';
+import type { JobContext } from '../state/job-context';
+import type { RowOutcome } from '../state/outcome';
 import { packAnswer } from '../state/stored-answer';
+import { markLanded } from './transitions';
 
 /**
  * Results arrive shuffled. They are sorted in runs before they are cut into chunks, so that reading
- * rows in order needs only one chunk of each run in memory. Runs are kept few, and within that short,
- * so that the store writes one while the next is downloaded.
+ * rows in order needs only one chunk of each run in memory. Fewer runs therefore need less memory,
+ * while shorter ones let the store write one run as the next is downloaded.
  */
 const MOST_RUNS = 32;
 const SHORTEST_RUN_CHARACTERS = 2_000_000;
 const LONGEST_RUN_CHARACTERS = 32_000_000;
 const CHUNK_CHARACTERS = 300_000;
 
-interface Entry extends Omit<Outcome, 'answer'>, Omit<Spending, 'saved'> {
+interface Entry extends Verdict, Spending {
 	requestId: number;
 	json: string;
 }
@@ -31,7 +33,7 @@ export class OutcomeWriter {
 	private readonly writes = new WriteBehind();
 
 	constructor(
-		private readonly step: Step,
+		private readonly context: JobContext,
 		private readonly batch: BatchRecord,
 	) {}
 
@@ -41,7 +43,7 @@ export class OutcomeWriter {
 		return this.characters >= (mayEnd ? SHORTEST_RUN_CHARACTERS : LONGEST_RUN_CHARACTERS);
 	}
 
-	add(requestId: number, { answer, status, retry, cutOff, savedUsd }: Outcome): void {
+	add(requestId: number, { answer, status, retry, cutOff, savedUsd }: RowOutcome): void {
 		const json = JSON.stringify(packAnswer(requestId, answer));
 		const billed = status === 'success' || status === 'invalid_output';
 		this.characters += json.length;
@@ -51,7 +53,7 @@ export class OutcomeWriter {
 			status,
 			retry,
 			cutOff,
-			savedUsd,
+			saved: savedUsd,
 			billedCount: Number(billed),
 			inputTokens: answer.usage?.inputTokens ?? 0,
 			outputTokens: answer.usage?.outputTokens ?? 0,
@@ -61,32 +63,36 @@ export class OutcomeWriter {
 	}
 
 	/** Starts storing what was added, and waits only for the run before it. */
-	async endRun(): Promise<void> {
-		await this.writes.start(() => this.store());
+	endRun(): Promise<void> {
+		const run = this.takeRun();
+		return this.writes.start(() => this.context.change((tx) => this.write(tx, run)));
 	}
 
-	/** Stores all that was added. `last` runs in the same transaction as the final outcomes. */
-	async flush(last?: (tx: Sql) => Promise<unknown>): Promise<void> {
+	async flush(): Promise<void> {
+		if (this.entries.length > 0) await this.endRun();
 		await this.writes.finish();
-		await this.store(last);
 	}
 
-	private async store(last?: (tx: Sql) => Promise<unknown>): Promise<void> {
-		const entries = this.entries.sort((a, b) => a.requestId - b.requestId);
-		this.entries = [];
+	/** Stores the rest, gives the `unanswered` requests back and marks the batch landed, all at once. */
+	async land(unanswered: readonly number[] = [], changes?: BatchChanges): Promise<boolean> {
+		await this.writes.finish();
+		const storeRest = async (tx: Sql) => {
+			await this.write(tx, this.takeRun());
+			await releaseRequests(tx, this.batch.seq, unanswered);
+		};
+		return markLanded(this.context, this.batch, storeRest, changes);
+	}
+
+	private takeRun(): Entry[] {
 		this.characters = 0;
-		if (entries.length === 0 && !last) return;
-		await this.step.change(async (tx) => {
-			if (entries.length > 0) await this.write(tx, entries);
-			await last?.(tx);
-		});
+		return this.entries.splice(0).sort((a, b) => a.requestId - b.requestId);
 	}
 
 	private async write(tx: Sql, all: Entry[]): Promise<void> {
-		const { batch, step } = this;
-		const ids = (entries: Entry[]) => entries.map(({ requestId }) => requestId);
+		if (all.length === 0) return;
+		const { batch, context } = this;
 		// An earlier download, or another execution, may have stored some already.
-		const stored = await requestsOutside(tx, batch.seq, ids(all));
+		const stored = await requestsOutside(tx, batch.seq, requestIdsOf(all));
 		const entries = stored.size > 0 ? all.filter(({ requestId }) => !stored.has(requestId)) : all;
 		for (const chunk of inChunks(entries)) {
 			const outcomes = chunk.map(({ json }) => json);
@@ -95,7 +101,14 @@ export class OutcomeWriter {
 				status === 'success' ? status : `${status} ${retry} ${cutOff}`,
 			);
 			for (const group of alike.values()) {
-				await endAttempts(tx, batch.seq, ids(group), group[0]!, answer, step.now);
+				await endAttempts(
+					tx,
+					batch.seq,
+					requestIdsOf(group),
+					group[0]!,
+					answer,
+					context.clock.now(),
+				);
 			}
 		}
 		await addSpending(tx, batch.seq, spendingOf(entries));
@@ -121,7 +134,7 @@ function spendingOf(entries: Entry[]): Spending {
 		total.inputTokens += entry.inputTokens;
 		total.outputTokens += entry.outputTokens;
 		total.cost = addUsd(total.cost, entry.cost);
-		total.saved = addUsd(total.saved, entry.savedUsd);
+		total.saved = addUsd(total.saved, entry.saved);
 	}
 	return total;
 }

@@ -1,11 +1,12 @@
 import { readJobBatches } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
-import { failure } from '../state/outcome';
-import { afterRefusal, type Refusal } from '../state/queue-limit';
-import type { Step } from '../state/step';
+import type { JobEvent, Phase } from '../state/events';
+import type { JobContext } from '../state/job-context';
+import { failed } from '../state/outcome';
+import type { QueueRefusal } from '../state/queue-limit';
 import { isUnsettled } from '../state/view-job';
-import { releaseBatch } from './lease';
 import { failBatch } from './store-results';
+import { markVoid } from './transitions';
 
 export function queuedTokens(batches: readonly BatchRecord[], queue: string): number {
 	return batches
@@ -13,24 +14,28 @@ export function queuedTokens(batches: readonly BatchRecord[], queue: string): nu
 		.reduce((total, batch) => total + batch.estimated_tokens, 0);
 }
 
-/** The vendor's queue had no room for the batch. That is no attempt of its rows. */
-export async function takeBack(
-	step: Step,
+/** Gives the rows back with their attempts unused, but fails a lone row that can never fit. */
+export async function* handleQueueRefusal(
+	context: JobContext,
 	batch: BatchRecord,
-	refusal: Pick<Refusal, 'limitTokens' | 'retryAfterMs'> & { message: string; status?: number },
-): Promise<void> {
+	refusal: Pick<QueueRefusal, 'limitTokens' | 'retryAfterMs'> & {
+		message: string;
+		status?: number;
+	},
+): Phase {
 	const { queue, estimated_tokens: tokens } = batch;
 	const canNeverFit = refusal.status === 413 || tokens > (refusal.limitTokens ?? Infinity);
 	if (batch.request_count === 1 && canNeverFit) {
-		return failBatch(step, batch, failure('error', refusal.message, null));
+		await failBatch(context, batch, () => failed('error', refusal.message, null));
+	} else if (await markVoid(context, batch)) {
+		yield await refusalEvent(context, { ...refusal, queue, tokens });
 	}
-	if (!(await releaseBatch(step, batch))) return;
-	await learnFromRefusal(step, { ...refusal, queue, tokens });
 }
 
-export async function learnFromRefusal(step: Step, refusal: Omit<Refusal, 'queuedTokens'>) {
-	const batches = await readJobBatches(step.context.store, step.job.seq, []);
-	const queued = { ...refusal, queuedTokens: queuedTokens(batches, refusal.queue) };
-	step.learn(afterRefusal(step.queueLimit(refusal.queue), queued, step.now));
-	step.acted = true;
+export async function refusalEvent(
+	{ store, job }: JobContext,
+	refusal: Omit<QueueRefusal, 'queuedTokens'>,
+): Promise<JobEvent> {
+	const queued = queuedTokens(await readJobBatches(store, job.seq, []), refusal.queue);
+	return { kind: 'queueRefused', refusal: { ...refusal, queuedTokens: queued } };
 }

@@ -1,9 +1,15 @@
 import type { BatchState, RawResultItem } from '../../contract';
-import { batchMembers, updateBatch } from '../../store/batches';
-import { releaseRequests } from '../../store/requests';
+import { batchMembers } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
-import { CANCELLED, EXPIRED, failure, judge, type Judge, type Outcome } from '../state/outcome';
-import type { Step } from '../state/step';
+import type { JobContext } from '../state/job-context';
+import {
+	CANCELLED,
+	EXPIRED,
+	failed,
+	toOutcome,
+	type OutcomeRules,
+	type RowOutcome,
+} from '../state/outcome';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
 
@@ -16,27 +22,30 @@ export function positionIn(batch: BatchRecord, { customId, index }: RawResultIte
 	return isOurs ? index : null;
 }
 
-/** Downloads an ended batch and gives each of its requests an outcome. Results are joined by id. */
-export async function landBatch(
-	step: Step,
+/**
+ * Downloads an ended batch and gives each of its requests an outcome, joined by id. False if another
+ * execution landed the batch first.
+ */
+export async function storeResults(
+	context: JobContext,
 	batch: BatchRecord,
 	vendorId: string,
 	state: BatchState,
-): Promise<void> {
-	const { adapter } = step.context;
+): Promise<boolean> {
+	const { adapter, job } = context;
+	const { models } = job.settings;
 	const members = batchMembers(batch);
-	const writer = new OutcomeWriter(step, batch);
-	const rules: Judge = {
+	const writer = new OutcomeWriter(context, batch);
+	const rules: OutcomeRules = {
 		adapter,
-		output: await step.output(),
-		prices: await step.prices(),
+		output: await context.output(),
+		prices: await context.prices(),
 		mode: 'batch',
-		model:
-			batch.queue || (step.job.settings.models.length === 1 ? step.job.settings.models[0] : ''),
+		model: batch.queue || (models.length === 1 ? models[0] : ''),
 	};
-	// What we cancelled was no attempt, and whoever still wants those rows may send them.
+	// A row that we cancelled keeps its attempt, and any job that still wants it may send it.
 	const released: number[] = [];
-	const settle = (position: number, outcome: Outcome) => {
+	const settle = (position: number, outcome: RowOutcome) => {
 		if (outcome.status === 'cancelled' && batch.cancel) released.push(members[position]!);
 		else writer.add(members[position]!, outcome);
 	};
@@ -47,7 +56,7 @@ export async function landBatch(
 		keyOf: (item) => positionIn(batch, item),
 		async onResult(item, position) {
 			if (item.providerStatus === 'success') successes++;
-			settle(position, judge(item, rules));
+			settle(position, toOutcome(item, rules));
 			if (writer.isFull) await writer.endRun();
 		},
 	}).catch(async (error: unknown) => {
@@ -62,32 +71,33 @@ export async function landBatch(
 		settle(position, { ...unreported, answer });
 	}
 	const dropped = { repeated_lines: repeated, foreign_lines: foreign };
-	await writer.flush(async (tx) => {
-		await releaseRequests(tx, batch.seq, released);
-		await updateBatch(tx, { seq: batch.seq, state: 'open' }, { state: 'landed', ...dropped });
-	});
+	return writer.land(released, dropped);
 }
 
-/** Gives every request that the batch still holds the same failure, and closes the batch. */
-export async function failBatch(step: Step, batch: BatchRecord, outcome: Outcome): Promise<void> {
-	const writer = new OutcomeWriter(step, batch);
-	for (const requestId of batchMembers(batch)) writer.add(requestId, outcome);
-	await writer.flush((tx) => updateBatch(tx, { seq: batch.seq }, { state: 'landed' }));
+/** Gives each request that the batch still holds the outcome for its position, and lands the batch. */
+export function failBatch(
+	context: JobContext,
+	batch: BatchRecord,
+	outcomeAt: (position: number) => RowOutcome,
+) {
+	const writer = new OutcomeWriter(context, batch);
+	batchMembers(batch).forEach((requestId, position) => writer.add(requestId, outcomeAt(position)));
+	return writer.land();
 }
 
 function unreportedOutcome({ status, counts, errorMessage }: BatchState, successes: number) {
 	const mayBeBilled = counts ? counts.succeeded > successes : status === 'completed';
 	if (mayBeBilled) {
-		return failure(
+		return failed(
 			'missing',
 			"The vendor's results lack this row, and it may have been billed. Turn on 'Retry Invalid Output' to send it again.",
 			'billed',
 		);
 	}
-	if (status === 'expired') return failure('expired', EXPIRED, 'free');
-	if (status === 'cancelled') return failure('cancelled', CANCELLED, null);
+	if (status === 'expired') return failed('expired', EXPIRED, 'free');
+	if (status === 'cancelled') return failed('cancelled', CANCELLED, null);
 	if (status === 'failed') {
-		return failure('error', errorMessage ?? 'The vendor failed the batch and gave no reason', null);
+		return failed('error', errorMessage ?? 'The vendor failed the batch and gave no reason', null);
 	}
-	return failure('missing', 'The vendor never reported this row. It was not billed.', 'free');
+	return failed('missing', 'The vendor never reported this row. It was not billed.', 'free');
 }

@@ -10,18 +10,18 @@ import type { JobRecord } from '../../store/tables';
 import { digestOf } from '../../util/digest';
 import type { BatchContext } from '../state/context';
 import { isPriced, loadPrices } from '../state/costs';
-import type { Pacing } from '../state/job';
+import type { Pacing } from '../state/pacing';
 import { ABANDONED_JOB_LIFE, type JobSettings } from '../state/settings';
 import { Forecaster } from './forecaster';
-import { RowWriter } from './input-writer';
-import { RowReader, type JobInput } from './read-input';
+import { InputWriter } from './input-writer';
+import { InputReader, type JobInput } from './read-input';
 import { LEFT_OUT, ReuseMatcher, type Matches } from './reuse-matcher';
 
 /** Stores the rows, matches each with earlier requests and gives the job's id. It sends nothing. */
 export async function createJob(context: BatchContext, input: JobInput): Promise<string> {
 	const { store, clock, credentialKey } = context;
 	const { origin } = input;
-	const reader = await RowReader.open(context, input);
+	const reader = await InputReader.open(context, input);
 	const now = clock.now();
 	const draft = await insertJob(store, {
 		id: `job_${randomBytes(16).toString('hex')}`,
@@ -38,7 +38,7 @@ export async function createJob(context: BatchContext, input: JobInput): Promise
 		touched_at: now,
 		purge_at: now + DAY,
 	});
-	const writer = new RowWriter(store, draft.seq);
+	const writer = new InputWriter(store, draft.seq);
 	let jobId: string | undefined;
 	try {
 		jobId = await plan(context, input, reader, writer, draft);
@@ -55,8 +55,8 @@ export async function createJob(context: BatchContext, input: JobInput): Promise
 async function plan(
 	context: BatchContext,
 	{ rows, origin }: JobInput,
-	reader: RowReader,
-	writer: RowWriter,
+	reader: InputReader,
+	writer: InputWriter,
 	draft: JobRecord,
 ): Promise<string> {
 	const { store, adapter, clock, signal } = context;
@@ -115,14 +115,18 @@ async function plan(
 	});
 }
 
-async function linkRows(tx: Sql, job: number, { keys, unsent }: RowReader, matches: Matches) {
+async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, matches: Matches) {
 	for (let first = 0; first < keys.length; first += ROWS_PER_QUERY) {
 		const newKeys: (string | null)[] = [];
-		const requestIds = keys.slice(first, first + ROWS_PER_QUERY).map((key, step) => {
-			const match = matches.ids[first + step];
+		const requestIds = keys.slice(first, first + ROWS_PER_QUERY).map((key, offset) => {
+			const match = matches.ids[first + offset];
 			const isNew = key !== null && match === undefined;
 			newKeys.push(isNew ? key : null);
-			return isNew ? ownRequestId(job, first + step) : match === LEFT_OUT ? null : (match ?? null);
+			return isNew
+				? ownRequestId(job, first + offset)
+				: match === LEFT_OUT
+					? null
+					: (match ?? null);
 		});
 		await insertRequests(tx, ownRequestId(job, first), newKeys);
 		await linkRequests(tx, job, first, requestIds);

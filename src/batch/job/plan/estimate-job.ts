@@ -7,7 +7,7 @@ import type { BatchContext } from '../state/context';
 import { loadPrices } from '../state/costs';
 import { queueOf } from '../state/queue-limit';
 import { Forecaster, type Range } from './forecaster';
-import { RowReader, type JobInput } from './read-input';
+import { InputReader, type JobInput } from './read-input';
 import { ReuseMatcher } from './reuse-matcher';
 
 const SAMPLE_SIZE = 3;
@@ -36,7 +36,7 @@ export interface Estimate {
 /** What a job would send and cost. It stores nothing and calls no vendor. */
 export async function estimateJob(context: BatchContext, input: JobInput): Promise<Estimate> {
 	const { adapter, store, signal } = context;
-	const reader = await RowReader.open(context, input);
+	const reader = await InputReader.open(context, input);
 	const { options, keys, unsent } = reader;
 	const encode = adapter.requestEncoder((await compileOutput(options.output)).spec);
 	const forecaster = new Forecaster(options, await loadPrices(adapter, options));

@@ -12,7 +12,7 @@ import type { NormalRequest, SharedSettings } from './request-normalizer';
 const CHUNK_CHARACTERS = 2_000_000;
 
 /** Writes a job's input rows and requests to the store in chunks, as they are read. */
-export class RowWriter {
+export class InputWriter {
 	private readonly digest = createHash('sha256');
 	private firstRow = 0;
 	private characters = 0;

@@ -19,7 +19,7 @@ export interface JobInput {
 }
 
 /** Turns a job's input into requests, for submitting and for estimating alike. */
-export class RowReader {
+export class InputReader {
 	/** One per row; null where the row is not sent. */
 	readonly keys: (string | null)[] = [];
 	readonly unsent: UnsentRow[] = [];
@@ -42,7 +42,7 @@ export class RowReader {
 		const scope = digestOf(JSON.stringify([origin.workflowId, origin.nodeId, credentialKey]));
 		const { spec } = await compileOutput(resolved.output);
 		const requests = new RequestNormalizer(adapter, resolved, spec, scope);
-		return new RowReader(adapter, resolved, scope, requests);
+		return new InputReader(adapter, resolved, scope, requests);
 	}
 
 	/** Gives the next row's request, if it is to be sent. */

@@ -4,8 +4,8 @@ import { ROWS_PER_QUERY } from '../../store/links';
 import { findEarlierRequests, type EarlierRequest } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchContext, JobOrigin } from '../state/context';
+import { findDeliveries, isAttended, isLive } from '../state/delivery';
 import { parseJob } from '../state/job';
-import { findDeliveries, isAttended, isLive } from '../state/liveness';
 import type { ResolvedOptions } from '../state/settings';
 
 const UNDELIVERED_REUSE = 7 * DAY;

@@ -1,6 +1,6 @@
 import { readAnswers } from '../../store/answers';
 import type { Store } from '../../store/store';
-import type { Answer } from '../state/outcome';
+import type { RowAnswer } from '../state/outcome';
 import { unpackAnswer, type StoredAnswer } from '../state/stored-answer';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
@@ -29,7 +29,7 @@ export class AnswerReader {
 	}
 
 	/** An answer is read once, so a chunk goes as soon as it is used up. */
-	take(id: number, requestId: number): Answer | undefined {
+	take(id: number, requestId: number): RowAnswer | undefined {
 		const answers = this.chunks.get(id)?.answers;
 		const answer = answers?.get(requestId);
 		answers?.delete(requestId);

@@ -10,7 +10,7 @@ import { compileOutput, type CheckedOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
 import { downloadResults } from '../lifecycle/download-results';
 import type { BatchContext } from '../state/context';
-import { failure, judge, type Judge } from '../state/outcome';
+import { failed, toOutcome, type OutcomeRules } from '../state/outcome';
 import { terminalReason, type JobSummary } from '../state/summarize';
 import { emptyCounts } from '../state/view-job';
 import type { RowSelection } from './read-rows';
@@ -23,7 +23,7 @@ const UNREPORTED = "The vendor's results have no readable line for one request o
 type VendorContext = Pick<BatchContext, 'adapter'>;
 
 /** The vendor's counts cannot tell an unusable answer from a good one, or one failure from another. */
-export function summarizeVendorBatch(
+export function summarizeForeignBatch(
 	{ adapter }: VendorContext,
 	batchId: string,
 	{ status, counts: vendorCounts, errorMessage }: BatchState,
@@ -60,7 +60,7 @@ export function summarizeVendorBatch(
  * Every result of an ended batch, ordered by the number that ends its id, then a `missing` row for
  * each request that the results lack.
  */
-export async function* readVendorBatch(
+export async function* readForeignBatch(
 	context: VendorContext,
 	batchId: string,
 	{ offset = 0, limit = Infinity, statuses }: RowSelection = {},
@@ -70,7 +70,7 @@ export async function* readVendorBatch(
 		({ metadata: a }, { metadata: b }) =>
 			(a.index ?? -1) - (b.index ?? -1) || (a.customId! < b.customId! ? -1 : 1),
 	);
-	const { status, answer } = failure('missing', UNREPORTED, 'billed');
+	const { status, answer } = failed('missing', UNREPORTED, 'billed');
 	const source = { index: null, status, reused: false, attempts: 1, batchId };
 	const selected = rows
 		.concat(Array.from({ length: unreported }, () => toResultRow(source, answer)))
@@ -84,7 +84,7 @@ export async function* readVendorBatch(
 /** The first of a repeated id wins. */
 async function download({ adapter }: VendorContext, batchId: string) {
 	const text = await compileOutput({ kind: 'text' });
-	const rules: Judge = {
+	const rules: OutcomeRules = {
 		adapter,
 		// There is no schema to check against, so JSON is only parsed.
 		output: { check: (extracted) => parseUnchecked(extracted) ?? text.check(extracted) },
@@ -97,7 +97,7 @@ async function download({ adapter }: VendorContext, batchId: string) {
 		total: counts?.total,
 		keyOf: ({ customId }) => customId,
 		onResult(item) {
-			const { status, answer } = judge(item, rules);
+			const { status, answer } = toOutcome(item, rules);
 			const source = { index: item.index, status, reused: false, attempts: 1, batchId };
 			rows.push(toResultRow(source, answer));
 		},

@@ -1,11 +1,10 @@
 import { LlmBatchStoreError } from '../../contract';
 import { readChunk } from '../../store/chunks';
-import { addReceipt, updateJob } from '../../store/jobs';
 import { readRowPage, ROWS_PER_QUERY } from '../../store/links';
 import { ROW_STATUSES, type RowStatus } from '../../store/tables';
 import { readAhead } from '../../util/read-ahead';
 import type { BatchContext } from '../state/context';
-import { lensOf, openJob, type Job } from '../state/job';
+import { openJob, statusRulesOf, type Job } from '../state/job';
 import { noAnswer } from '../state/outcome';
 import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
 import { toResultRow, type ResultRow } from './result-row';
@@ -38,7 +37,7 @@ export async function* readRows(
 
 	const { rowCount } = job.settings;
 	const readLinks = (fromRow: number, toRow: number, skip: number, most: number) =>
-		readRowPage(store, lensOf(job), {
+		readRowPage(store, statusRulesOf(job), {
 			fromRow,
 			toRow,
 			offset: skip,
@@ -92,7 +91,7 @@ export async function* readSubmittedData(context: BatchContext, jobId: string) {
 }
 
 async function readDataChunk({ store }: BatchContext, job: Job, index: number) {
-	const { position, body } = (await readChunk(store, job.seq, 'rows', index)) ?? purged(job);
+	const { position, body } = (await readChunk(store, job.seq, 'rows', index)) ?? throwPurged(job);
 	return { position, rows: JSON.parse(body) as unknown[], characters: body.length };
 }
 
@@ -114,28 +113,14 @@ function readRow(job: Job, link: Link, answers: AnswerReader): ResultRow {
 			noAnswer(error, 0),
 		);
 	}
-	const { job: payer, batchId } = answers.cached(chunkId) ?? purged(job);
-	const answer = answers.take(chunkId, requestId) ?? purged(job);
+	const { job: payer, batchId } = answers.cached(chunkId) ?? throwPurged(job);
+	const answer = answers.take(chunkId, requestId) ?? throwPurged(job);
 	return toResultRow({ index, status, attempts, reused: payer !== job.seq, batchId }, answer);
 }
 
-function purged({ id }: Job): never {
+function throwPurged({ id }: Job): never {
 	throw new LlmBatchStoreError(
 		`Part of job ${id} was deleted from the store while it was being read`,
 		'Read it again. If its retention has just ended, submit the rows again.',
 	);
-}
-
-/**
- * Records that the job's rows were handed over. They count as delivered once the execution has
- * ended well, or at once if there is none; `reuse: 'unfinished'` then buys them afresh.
- */
-export async function recordDelivery(context: BatchContext, jobId: string, executionId?: string) {
-	const { store, clock } = context;
-	const { seq } = await openJob(context, jobId);
-	if (executionId !== undefined) await addReceipt(store, seq, executionId);
-	await updateJob(store, seq, {
-		touched_at: clock.now(),
-		...(executionId === undefined && { delivered: 1 }),
-	});
 }

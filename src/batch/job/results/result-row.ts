@@ -1,6 +1,6 @@
 import type { JsonValue, Usage } from '../../contract';
 import type { RowStatus } from '../../store/tables';
-import type { Answer } from '../state/outcome';
+import type { RowAnswer } from '../state/outcome';
 
 export interface RowMetadata {
 	/** The row's place in its input; null in a batch made elsewhere whose ids hold no number. */
@@ -32,7 +32,7 @@ export interface ResultRow {
 
 type Source = Pick<RowMetadata, 'index' | 'status' | 'reused' | 'attempts' | 'batchId'>;
 
-export function toResultRow(source: Source, answer: Answer): ResultRow {
+export function toResultRow(source: Source, answer: RowAnswer): ResultRow {
 	return {
 		data: undefined,
 		output: answer.output,

@@ -1,8 +1,8 @@
 import type { PriceList } from '../../pricing';
 import { formatUsd, guessOutputTokens, type CallMode } from '../state/costs';
 import type { JobStop } from '../state/job';
-import type { Outcome } from '../state/outcome';
-import type { Step } from '../state/step';
+import type { JobContext } from '../state/job-context';
+import type { RowOutcome } from '../state/outcome';
 import { isUnsettled, type JobView } from '../state/view-job';
 
 /** Until this many answers have landed, the assumed output still weighs on the measured one. */
@@ -22,11 +22,11 @@ export class Budget {
 		private readonly prices?: PriceList,
 	) {}
 
-	static async of(step: Step, { job, batches }: JobView): Promise<Budget> {
+	static async of(context: JobContext, { job, batches }: JobView): Promise<Budget> {
 		const { maxCostUsd, maxTokens } = job.settings;
 		if (maxCostUsd === undefined) return new Budget(Infinity, 0, 0, 0);
 		const assumed = guessOutputTokens(job.settings, maxTokens).expected;
-		const budget = new Budget(maxCostUsd, 0, 0, assumed, await step.prices());
+		const budget = new Budget(maxCostUsd, 0, 0, assumed, await context.prices());
 		for (const batch of batches) {
 			if (batch.job !== job.seq) continue;
 			const paid = batch.cost ?? batch.estimated_cost;
@@ -59,7 +59,7 @@ export class Budget {
 	}
 
 	/** Replaces a reserved amount by what the call really cost. */
-	settle(reserved: number, outcome?: Outcome): void {
+	settle(reserved: number, outcome?: RowOutcome): void {
 		this.left += reserved - (outcome ? (outcome.answer.costUsd ?? reserved) : 0);
 		if (!outcome?.answer.usage) return;
 		this.billedCount++;

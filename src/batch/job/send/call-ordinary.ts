@@ -1,51 +1,54 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
-import { updateBatch } from '../../store/batches';
+import { requestIdsOf } from '../../store/links';
 import { releaseRequests } from '../../store/requests';
-import { Lease, newBatchKey } from '../lifecycle/lease';
+import { retryStoreFaults } from '../../util/retry-store-faults';
+import { Lease } from '../lifecycle/lease';
 import { OutcomeWriter } from '../lifecycle/outcome-writer';
-import { failure, judge, type Outcome } from '../state/outcome';
-import type { Step } from '../state/step';
+import { markLanded } from '../lifecycle/transitions';
+import type { JobContext } from '../state/job-context';
+import { failed, toOutcome, type RowOutcome } from '../state/outcome';
 import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 
 /**
  * Sends one row at the full price. A fault that says nothing about the row, such as a rate limit
  * or a bad key, is thrown.
  */
-export async function callOrdinary(step: Step, due: DueRequest): Promise<Outcome> {
-	const { adapter } = step.context;
-	const output = await step.output();
-	const request = toRequest(step, due);
-	if (due.attachments) request.attachments = await loadAttachments(step, due);
-	const rules = { adapter, output, prices: await step.prices(), model: request.model };
+export async function callOrdinary(context: JobContext, due: DueRequest): Promise<RowOutcome> {
+	const { adapter } = context;
+	const output = await context.output();
+	const request = toRequest(context, due);
+	if (due.attachments) request.attachments = await loadAttachments(context, due);
+	const rules = { adapter, output, prices: await context.prices(), model: request.model };
 	try {
-		return judge(await adapter.callOnce(request, output.spec), { ...rules, mode: 'ordinary' });
+		return toOutcome(await adapter.callOnce(request, output.spec), { ...rules, mode: 'ordinary' });
 	} catch (error) {
-		if (error instanceof LlmBatchInputError) return failure('error', describeError(error), null);
+		if (error instanceof LlmBatchInputError) return failed('error', describeError(error), null);
 		if (!(error instanceof LlmBatchVendorError)) throw error;
 		if (error.fault === 'invalid' || error.status === 413) {
-			return failure('error', error.message, null);
+			return failed('error', error.message, null);
 		}
 		if (error.fault !== 'interrupted') throw error;
 		const lost = `${error.message}. The call may have been billed; turn on 'Retry Invalid Output' to send it again.`;
-		return failure('missing', lost, 'billed');
+		return failed('missing', lost, 'billed');
 	}
 }
 
 /** Stores one row's outcome at once, so that a crash loses only the calls in flight. */
-export type KeepOutcome = (due: DueRequest, outcome: Outcome) => Promise<void>;
+export type KeepOutcome = (due: DueRequest, outcome: RowOutcome) => Promise<void>;
 
 /** Holds the rows while `work` calls for them. Those it gives no outcome are left as they were. */
 export async function withRowsHeld<Result>(
-	step: Step,
+	context: JobContext,
 	requests: DueRequest[],
 	work: (keep: KeepOutcome, lease: Lease) => Promise<Result>,
 ): Promise<Result> {
 	const rows = requests.map(({ row }) => row);
-	const lease = await Lease.take(step, { key: newBatchKey(), mode: 'ordinary' }, rows);
+	const lease = await Lease.take(context, rows);
 	const { batch } = lease;
-	const writer = new OutcomeWriter(step, batch);
+	// The answer is paid for, and only this process has it.
 	const keep: KeepOutcome = (due, outcome) =>
-		step.insist(() => {
+		retryStoreFaults(context.clock, () => {
+			const writer = new OutcomeWriter(context, batch);
 			writer.add(due.row.requestId, outcome);
 			return writer.flush();
 		});
@@ -53,10 +56,6 @@ export async function withRowsHeld<Result>(
 		return await work(keep, lease);
 	} finally {
 		lease.end();
-		await step.change(async (tx) => {
-			const ids = rows.map(({ requestId }) => requestId);
-			await releaseRequests(tx, batch.seq, ids);
-			await updateBatch(tx, { seq: batch.seq }, { state: 'landed' });
-		});
+		await markLanded(context, batch, (tx) => releaseRequests(tx, batch.seq, requestIdsOf(rows)));
 	}
 }

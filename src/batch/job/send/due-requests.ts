@@ -2,9 +2,9 @@ import type { Attachment, BatchRequest } from '../../contract';
 import { readChunk } from '../../store/chunks';
 import { readDueRows, type DueRow } from '../../store/links';
 import { readAhead } from '../../util/read-ahead';
-import { RowsTakenError } from '../lifecycle/lease';
-import { lensOf } from '../state/job';
-import type { Step } from '../state/step';
+import { RowsTakenError } from '../lifecycle/transitions';
+import { statusRulesOf } from '../state/job';
+import type { JobContext } from '../state/job-context';
 import { CHUNK_ROWS, type RequestChunk, type StoredRequest } from '../state/stored-request';
 
 /** With fewer requests, the first write to a cache may cost more than the hits save. */
@@ -19,16 +19,19 @@ export interface DueRequest extends StoredRequest {
 }
 
 /** The job's rows that should be sent now, in order, a stored chunk at a time. */
-export async function* dueRequests(step: Step, fromRow = 0, limit = Infinity) {
-	const { job, context } = step;
-	const lens = lensOf(job);
-	const chunkOf = (row: DueRow) => readChunk(context.store, job.seq, 'requests', row.index);
+export async function* dueRequests(
+	{ store, signal, job }: JobContext,
+	fromRow = 0,
+	limit = Infinity,
+) {
+	const rules = statusRulesOf(job);
+	const chunkOf = (row: DueRow) => readChunk(store, job.seq, 'requests', row.index);
 	for (; fromRow < job.settings.rowCount && limit > 0; fromRow += DUE_ROWS_PER_QUERY) {
 		const toRow = fromRow + DUE_ROWS_PER_QUERY;
-		const rows = await readDueRows(context.store, lens, { fromRow, toRow, limit });
+		const rows = await readDueRows(store, rules, { fromRow, toRow, limit });
 		let nextChunk = () => chunkOf(rows[0]!);
 		for (let next = 0; next < rows.length;) {
-			context.signal?.throwIfAborted();
+			signal?.throwIfAborted();
 			const stored = await nextChunk();
 			// Another execution has ended the job, and its requests are deleted.
 			if (!stored) return;
@@ -62,17 +65,17 @@ function markSharedSystemPrompts(requests: DueRequest[]): void {
 }
 
 /** The request as it is sent, without its files. An answer that was cut off gets a larger cap. */
-export function toRequest({ context }: Step, due: DueRequest): BatchRequest {
+export function toRequest({ adapter }: JobContext, due: DueRequest): BatchRequest {
 	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
 	if (due.sharesSystemPrompt) request.sharesSystemPrompt = true;
 	if (due.row.cutOffs > 0) {
-		const cap = request.maxTokens ?? context.adapter.defaultMaxTokens;
+		const cap = request.maxTokens ?? adapter.defaultMaxTokens;
 		if (cap) request.maxTokens = cap * 2 ** due.row.cutOffs;
 	}
 	return request;
 }
 
-export async function loadAttachments({ context, job }: Step, due: DueRequest) {
+export async function loadAttachments({ store, job }: JobContext, due: DueRequest) {
 	const attachments: Attachment[] = [];
 	for (const attachment of due.attachments ?? []) {
 		if ('url' in attachment) {
@@ -80,7 +83,7 @@ export async function loadAttachments({ context, job }: Step, due: DueRequest) {
 			continue;
 		}
 		const { kind, mimeType, fileName, chunk } = attachment;
-		const stored = await readChunk(context.store, job.seq, 'attachment', chunk);
+		const stored = await readChunk(store, job.seq, 'attachment', chunk);
 		if (stored?.position !== chunk) throw new RowsTakenError();
 		attachments.push({ kind, mimeType, fileName, base64: stored.body });
 	}

@@ -1,23 +1,24 @@
 import {
 	describeError,
 	LlmBatchInputError,
-	type BatchAdapter,
 	type BatchRequest,
 	type OutputSpec,
+	type RequestEncoder,
 } from '../../contract';
 import { SpooledPayload } from '../../payload';
+import type { BatchRecord } from '../../store/tables';
 import { TaskPool } from '../../util/task-pool';
-import { newBatchKey } from '../lifecycle/lease';
 import { queuedTokens } from '../lifecycle/queue-refusal';
 import { customIdOf } from '../lifecycle/store-results';
+import { newBatchKey } from '../lifecycle/transitions';
+import { lastFault, runPhase, type JobEvent, type Phase } from '../state/events';
+import type { JobContext } from '../state/job-context';
+import { queueLimitOf, type Pacing } from '../state/pacing';
 import { queueOf, roomIn } from '../state/queue-limit';
-import type { Step } from '../state/step';
 import { estimateTokens } from '../state/stored-request';
-import type { JobView } from '../state/view-job';
 import type { Budget } from './budget';
 import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
-import { submitBatch, type Draft } from './submit-batch';
-import { failUnsendable, type UnsendableRow } from './unsendable';
+import { failUnsendable, submitBatch, type Draft, type UnsendableRow } from './submit-batch';
 
 const UPLOADS_AT_ONCE = 3;
 
@@ -33,40 +34,49 @@ interface Lane {
 }
 
 /** Sends the due rows, split by count, bytes and model, as far as queues and budget allow. */
-export async function sendBatches(step: Step, view: JobView, budget: Budget): Promise<void> {
-	const { adapter } = step.context;
+export async function* sendBatches(
+	context: JobContext,
+	batches: BatchRecord[],
+	pacing: Pacing,
+	budget: Budget,
+): Phase {
+	const { adapter, clock, job } = context;
 	const lanes = new Map<string, Lane>();
-	for (const model of step.job.settings.models) {
+	for (const model of job.settings.models) {
 		const queue = queueOf(adapter, model);
-		const queued = queuedTokens(view.batches, queue);
-		const room = roomIn(step.queueLimit(queue), queued, step.now);
+		const queued = queuedTokens(batches, queue);
+		const room = roomIn(queueLimitOf(pacing, queue), queued, clock.now());
 		lanes.set(queue, { queue, ...room, isEmpty: queued === 0 });
 	}
-	if (!hasRoom(lanes) || !(await step.maySpend())) return;
-	await new Round(step, lanes, budget, (await step.output()).spec).run();
+	if (!hasRoom(lanes) || !(await context.maySpend())) return;
+	const sender = new BatchSender(context, lanes, budget, (await context.output()).spec);
+	try {
+		await sender.run();
+	} finally {
+		yield* sender.events;
+	}
 }
 
 const hasRoom = (lanes: Map<string, Lane>) => [...lanes.values()].some(({ room }) => room > 0);
 
-class Round {
+class BatchSender {
+	readonly events: JobEvent[] = [];
 	private readonly uploads = new TaskPool(UPLOADS_AT_ONCE);
 	private readonly unsendable: UnsendableRow[] = [];
-	private readonly adapter: BatchAdapter;
-	private readonly encode: ReturnType<BatchAdapter['requestEncoder']>;
+	private readonly encode: RequestEncoder;
 
 	constructor(
-		private readonly step: Step,
+		private readonly context: JobContext,
 		private readonly lanes: Map<string, Lane>,
 		private readonly budget: Budget,
 		private readonly spec: OutputSpec,
 	) {
-		this.adapter = step.context.adapter;
-		this.encode = this.adapter.requestEncoder(spec);
+		this.encode = context.adapter.requestEncoder(spec);
 	}
 
 	async run(): Promise<void> {
 		try {
-			for await (const requests of dueRequests(this.step)) {
+			for await (const requests of dueRequests(this.context)) {
 				await this.addAll(requests);
 				if (this.budget.isExhausted || this.isHalted || !hasRoom(this.lanes)) break;
 			}
@@ -75,25 +85,25 @@ class Round {
 			for (const lane of this.lanes.values()) await lane.draft?.payload.close();
 			await this.uploads.drain();
 		}
-		await failUnsendable(this.step, this.unsendable);
+		await failUnsendable(this.context, this.unsendable);
 	}
 
 	private get isHalted(): boolean {
-		return this.uploads.hasFailed || this.step.fault !== undefined;
+		return this.uploads.hasFailed || lastFault(this.events) !== undefined;
 	}
 
 	/** The hot loop: it awaits only to start, write or send a batch, or to read a file. */
 	private async addAll(requests: DueRequest[]): Promise<void> {
 		for (const due of requests) {
 			const { model } = due.shared;
-			const lane = this.lanes.get(queueOf(this.adapter, model))!;
+			const lane = this.lanes.get(queueOf(this.context.adapter, model))!;
 			const tokens = estimateTokens(due);
 			if (tokens > lane.room && !lane.isEmpty) lane.room = 0;
 			if (lane.room <= 0) continue;
 			if (lane.draft && lane.draft.tokens + tokens > lane.batchTokens) await this.dispatch(lane);
 
-			const request = toRequest(this.step, due);
-			if (due.attachments) request.attachments = await loadAttachments(this.step, due);
+			const request = toRequest(this.context, due);
+			if (due.attachments) request.attachments = await loadAttachments(this.context, due);
 			const cost = this.budget.reserve(model, tokens, 'batch');
 			if (cost === null) return;
 			try {
@@ -122,13 +132,13 @@ class Round {
 		if (payload.add(this.encode(request, customId), customId)) return true;
 		if (payload.requestCount > 0) return false;
 		throw new LlmBatchInputError(
-			`The request alone is over the ${this.adapter.maxPayloadBytes} bytes that a batch may have`,
+			`The request alone is over the ${this.context.adapter.maxPayloadBytes} bytes that a batch may have`,
 			'Shorten the prompt or shrink its attachments.',
 		);
 	}
 
 	private async openDraft({ queue }: Lane, model: string): Promise<Draft> {
-		const payload = await SpooledPayload.open(this.adapter, model, this.spec);
+		const payload = await SpooledPayload.open(this.context.adapter, model, this.spec);
 		return { key: newBatchKey(), queue, payload, rows: [], tokens: 0, cost: 0 };
 	}
 
@@ -140,7 +150,7 @@ class Round {
 			try {
 				if (draft.rows.length === 0 || this.isHalted || lane.wasRefused) return;
 				await draft.payload.finish();
-				if (await submitBatch(this.step, draft)) return;
+				if (await runPhase(submitBatch(this.context, draft), this.events)) return;
 				lane.wasRefused = true;
 				lane.room = 0;
 			} finally {

@@ -1,8 +1,10 @@
 import { LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
 import { findJob } from '../../store/jobs';
 import { TaskPool } from '../../util/task-pool';
-import { failure, type Outcome } from '../state/outcome';
-import type { Step } from '../state/step';
+import type { Lease } from '../lifecycle/lease';
+import { faultEventOrThrow, lastFault, type JobEvent, type Phase } from '../state/events';
+import type { JobContext } from '../state/job-context';
+import { failed, type RowOutcome } from '../state/outcome';
 import { estimateTokens } from '../state/stored-request';
 import type { Budget } from './budget';
 import { callOrdinary, withRowsHeld } from './call-ordinary';
@@ -22,81 +24,88 @@ const isBusy = ({ fault, status }: LlmBatchVendorError) =>
 	fault === 'rate_limit' || fault === 'queue_full' || status === 503 || status === 529;
 
 /** Sends the due rows as ordinary calls, a few at a time, storing each answer as it lands. */
-export async function sendOrdinary(step: Step, budget: Budget): Promise<void> {
-	if (step.job.pacing.vendorDown && !(await vendorIsUp(step))) return;
-	const caller = new Caller(step, budget);
-	for await (const requests of dueRequests(step)) {
-		for (let first = 0; first < requests.length; first += ROWS_PER_GROUP) {
-			if (caller.isHalted || !(await step.maySpend())) return;
-			await caller.sendGroup(requests.slice(first, first + ROWS_PER_GROUP));
-		}
+export async function* sendOrdinary(context: JobContext, budget: Budget): Phase {
+	const sender = new OrdinarySender(context, budget);
+	try {
+		await sender.run();
+	} finally {
+		yield* sender.events;
 	}
 }
 
-class Caller {
+class OrdinarySender {
+	readonly events: JobEvent[] = [];
 	/** One rate limit slows every call down. */
 	private quietUntil = 0;
+	private hasSent = false;
 
 	constructor(
-		private readonly step: Step,
+		private readonly context: JobContext,
 		private readonly budget: Budget,
 	) {}
 
-	get isHalted(): boolean {
-		const { step, budget } = this;
-		return step.fault !== undefined || budget.isExhausted || step.context.signal?.aborted === true;
+	async run(): Promise<void> {
+		if (this.context.job.pacing.vendorDown && !(await this.isVendorUp())) return;
+		for await (const requests of dueRequests(this.context)) {
+			for (let first = 0; first < requests.length; first += ROWS_PER_GROUP) {
+				if (this.isHalted || this.budget.isExhausted || !(await this.context.maySpend())) return;
+				await this.sendGroup(requests.slice(first, first + ROWS_PER_GROUP));
+			}
+		}
 	}
 
-	sendGroup(requests: DueRequest[]): Promise<void> {
-		const { step, budget } = this;
-		return withRowsHeld(step, requests, (keep, lease) =>
+	private get isHalted(): boolean {
+		return lastFault(this.events) !== undefined || this.context.signal?.aborted === true;
+	}
+
+	private sendGroup(requests: DueRequest[]): Promise<void> {
+		const { context, budget } = this;
+		return withRowsHeld(context, requests, (keep, lease) =>
 			TaskPool.each(requests, CALLS_AT_ONCE, async (due) => {
-				if (this.isHalted || (await findJob(step.context.store, 'id', step.job.id))?.stop) return;
+				if (this.isHalted || budget.isExhausted) return;
+				if ((await findJob(context.store, 'id', context.job.id))?.stop) return;
 				const reserved = budget.reserve(due.shared.model, estimateTokens(due), 'ordinary');
 				if (reserved === null) return;
-				const outcome = await this.call(due, () => lease.isHeld);
+				const outcome = await this.call(due, lease);
 				budget.settle(reserved, outcome);
 				if (!outcome) return;
 				await keep(due, outcome);
-				step.acted = true;
+				if (!this.hasSent) this.events.push({ kind: 'acted' });
+				this.hasSent = true;
 				// Where an outage drops connections, every row would otherwise end as a lost reply.
-				if (outcome.status === 'missing' && !step.fault) await vendorIsUp(step);
+				if (outcome.status === 'missing' && !this.isHalted) await this.isVendorUp();
 			}),
 		);
 	}
 
 	/** Undefined if the row could not be tried. */
-	private async call(due: DueRequest, isHeld: () => boolean): Promise<Outcome | undefined> {
-		const { step } = this;
-		const { clock, signal } = step.context;
+	private async call(due: DueRequest, lease: Lease): Promise<RowOutcome | undefined> {
+		const { clock, signal } = this.context;
 		for (let pauses = 0; ; pauses++) {
-			if (step.now < this.quietUntil) await clock.sleep(this.quietUntil - step.now, signal);
-			if (step.fault || signal?.aborted || !isHeld()) return undefined;
+			if (clock.now() < this.quietUntil) await clock.sleep(this.quietUntil - clock.now(), signal);
+			if (this.isHalted || !lease.isHeld) return undefined;
 			try {
-				return await callOrdinary(step, due);
+				return await callOrdinary(this.context, due);
 			} catch (error) {
 				if (!(error instanceof LlmBatchVendorError)) throw error;
 				const pause = error.retryAfterMs ?? SECOND * 2 ** (pauses + due.row.attempts);
-				this.quietUntil = Math.max(this.quietUntil, step.now + Math.min(pause, LONGEST_PAUSE));
+				this.quietUntil = Math.max(this.quietUntil, clock.now() + Math.min(pause, LONGEST_PAUSE));
 				if (isBusy(error) && pauses < MAX_PAUSES && pause <= LONGEST_PAUSE) continue;
-				if (error.fault === 'server' && !isBusy(error) && (await vendorIsUp(step))) {
-					return failure('error', error.message, 'free');
+				if (error.fault === 'server' && !isBusy(error) && (await this.isVendorUp())) {
+					return failed('error', error.message, 'free');
 				}
-				step.rideOut(error);
+				this.events.push(faultEventOrThrow(this.context, error));
 				return undefined;
 			}
 		}
 	}
-}
 
-/** Asks for something free, since an outage must not use up the rows' attempts. */
-async function vendorIsUp(step: Step): Promise<boolean> {
-	const fault = await step.context.adapter.listModels().then(
-		() => undefined,
-		(error: unknown) =>
-			error instanceof LlmBatchVendorError && error.isTransient ? error : undefined,
-	);
-	step.job.pacing.vendorDown = fault !== undefined;
-	if (fault) step.rideOut(fault);
-	return !fault;
+	/** Asks for something free, since an outage must not use up the rows' attempts. */
+	private async isVendorUp(): Promise<boolean> {
+		const reply: unknown = await this.context.adapter.listModels().catch((error: unknown) => error);
+		const isDown = reply instanceof LlmBatchVendorError && reply.isTransient;
+		this.events.push({ kind: 'vendorProbed', isDown });
+		if (isDown) this.events.push(faultEventOrThrow(this.context, reply));
+		return !isDown;
+	}
 }

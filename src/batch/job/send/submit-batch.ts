@@ -1,15 +1,16 @@
-import { LlmBatchVendorError } from '../../contract';
+import { isVendorFault, LlmBatchVendorError, type SubmitResult } from '../../contract';
 import type { SpooledPayload } from '../../payload';
 import type { DueRow } from '../../store/links';
 import type { BatchRecord } from '../../store/tables';
-import { bestEffort } from '../lifecycle/clean-up';
-import { Lease, releaseBatch, RowsTakenError } from '../lifecycle/lease';
-import { learnFromRefusal, takeBack } from '../lifecycle/queue-refusal';
-import { recordCreated, settleIntent } from '../lifecycle/recover-create';
+import { Lease } from '../lifecycle/lease';
+import { handleQueueRefusal, refusalEvent } from '../lifecycle/queue-refusal';
+import { recoverCreate } from '../lifecycle/recover-create';
 import { failBatch } from '../lifecycle/store-results';
-import { failure } from '../state/outcome';
-import type { Step } from '../state/step';
-import { failUnsendable } from './unsendable';
+import { markOpen, markVoid, recordIntent, RowsTakenError } from '../lifecycle/transitions';
+import { bestEffort } from '../state/context';
+import { faultEventOrThrow, type Phase } from '../state/events';
+import type { JobContext } from '../state/job-context';
+import { failed } from '../state/outcome';
 
 /** A batch that is encoded and not yet sent. */
 export interface Draft {
@@ -21,75 +22,84 @@ export interface Draft {
 	cost: number;
 }
 
+export interface UnsendableRow {
+	row: DueRow;
+	reason: string;
+}
+
 /** Upload, then intent, then exactly one create, then the id. False if no batch is known to run. */
-export async function submitBatch(step: Step, draft: Draft): Promise<boolean> {
-	const { context } = step;
-	const { key, queue, payload, rows } = draft;
+export async function* submitBatch(context: JobContext, draft: Draft): Phase<boolean> {
+	const { adapter } = context;
+	const { key, queue, payload, rows, tokens, cost } = draft;
+	const { fingerprint } = payload;
 	let lease: Lease | undefined;
-	const recordIntent = async (upload: string | null) => {
+	const beforeCreate = async (upload: string | null) => {
 		context.signal?.throwIfAborted();
-		if (!(await step.maySpend())) throw new RowsTakenError();
-		lease = await Lease.take(
-			step,
-			{
-				key,
-				mode: 'batch',
-				queue,
-				estimated_tokens: draft.tokens,
-				estimated_cost: draft.cost,
-				fingerprint: payload.fingerprint,
-				input_ref: upload,
-			},
-			rows,
-		);
+		if (!(await context.maySpend())) throw new RowsTakenError();
+		const intent = { key, queue, fingerprint, estimated_tokens: tokens, estimated_cost: cost };
+		lease = await Lease.take(context, rows, { ...intent, input_ref: upload });
 		return lease.signal;
 	};
 
-	let vendorId: string;
+	let created: SubmitResult;
 	try {
-		const options = { idempotencyKey: key, inputFingerprint: payload.fingerprint };
-		const submitted = context.adapter.submit(payload, { ...options, beforeCreate: recordIntent });
-		vendorId = (await submitted.finally(() => lease?.end())).batchId;
+		const options = { idempotencyKey: key, inputFingerprint: fingerprint, beforeCreate };
+		created = await adapter.submit(payload, options).finally(() => lease?.end());
 	} catch (error) {
-		if (lease) return afterFailedCreate(step, lease.batch, error);
-		if (error instanceof LlmBatchVendorError && error.fault === 'queue_full' && rows.length > 1) {
-			await learnFromRefusal(step, { ...error, queue, tokens: draft.tokens });
-		} else if (error instanceof LlmBatchVendorError && error.status === 413 && rows.length === 1) {
-			await failUnsendable(step, [{ row: rows[0]!, reason: error.message }]);
-			step.acted = true;
-		} else if (!(error instanceof RowsTakenError)) {
-			step.rideOut(error);
-		}
+		if (lease) return yield* afterFailedCreate(context, lease.batch, error);
+		yield* afterFailedUpload(context, draft, error);
 		return false;
 	}
 
-	const batch = await recordCreated(step, lease!.batch, vendorId);
-	if (batch?.vendor_id !== vendorId) {
+	const { batchId } = created;
+	if ((await markOpen(context, lease!.batch, batchId))?.vendor_id !== batchId) {
 		// This process stood still for so long that its rows were given to another batch.
-		await bestEffort(context, `cancel batch ${vendorId}`, () =>
-			context.adapter.cancelBatch(vendorId),
-		);
+		await bestEffort(context, `cancel batch ${batchId}`, () => adapter.cancelBatch(batchId));
 		return false;
 	}
-	step.acted = true;
+	yield { kind: 'acted' };
 	return true;
 }
 
-async function afterFailedCreate(step: Step, batch: BatchRecord, error: unknown): Promise<boolean> {
+async function* afterFailedUpload(context: JobContext, draft: Draft, error: unknown): Phase {
+	const { queue, rows, tokens } = draft;
+	if (isVendorFault(error, 'queue_full') && rows.length > 1) {
+		yield await refusalEvent(context, { ...error, queue, tokens });
+	} else if (error instanceof LlmBatchVendorError && error.status === 413 && rows.length === 1) {
+		await failUnsendable(context, [{ row: rows[0]!, reason: error.message }]);
+		yield { kind: 'acted' };
+	} else if (!(error instanceof RowsTakenError)) {
+		yield faultEventOrThrow(context, error);
+	}
+}
+
+async function* afterFailedCreate(
+	context: JobContext,
+	batch: BatchRecord,
+	error: unknown,
+): Phase<boolean> {
 	if (!(error instanceof LlmBatchVendorError)) throw error;
 	if (error.outcomeUnknown) {
-		step.rideOut(error);
-		const found = (await settleIntent(step, batch)) !== undefined;
-		step.acted ||= found;
-		return found;
+		yield faultEventOrThrow(context, error);
+		if (!(yield* recoverCreate(context, batch, { justFailed: true }))) return false;
+		yield { kind: 'acted' };
+		return true;
 	}
 	if (error.fault === 'queue_full') {
-		await takeBack(step, batch, { ...error, message: error.message });
+		yield* handleQueueRefusal(context, batch, { ...error, message: error.message });
 	} else if (error.fault === 'invalid') {
-		await failBatch(step, batch, failure('error', error.message, null));
+		await failBatch(context, batch, () => failed('error', error.message, null));
 	} else {
-		await releaseBatch(step, batch);
-		step.rideOut(error);
+		await markVoid(context, batch);
+		yield faultEventOrThrow(context, error);
 	}
 	return false;
+}
+
+/** Fails, for good, rows that no batch can carry. */
+export async function failUnsendable(context: JobContext, unsendable: UnsendableRow[]) {
+	if (unsendable.length === 0) return;
+	const rows = unsendable.map(({ row }) => row);
+	const outcomeAt = (position: number) => failed('error', unsendable[position]!.reason, null);
+	await failBatch(context, await recordIntent(context, rows), outcomeAt);
 }

@@ -1,4 +1,4 @@
-import type { BatchAdapter, Clock } from '../../contract';
+import { LlmBatchError, type BatchAdapter, type Clock } from '../../contract';
 import type { Store } from '../../store/store';
 import { digestOf } from '../../util/digest';
 
@@ -38,4 +38,20 @@ export interface JobOrigin {
 	detached?: boolean;
 	/** Kept with the job, for whoever collects it. */
 	note?: unknown;
+}
+
+/** For work that changes no result, such as deleting a vendor file: its failure is a warning. */
+export async function bestEffort(
+	context: BatchContext,
+	what: string,
+	work: () => Promise<unknown>,
+) {
+	try {
+		await work();
+		return true;
+	} catch (error) {
+		if (!(error instanceof LlmBatchError)) throw error;
+		context.warn?.(`Could not ${what}: ${error.message}`);
+		return false;
+	}
 }

@@ -1,27 +1,15 @@
 import { LlmBatchError, MINUTE } from '../../contract';
 import { findJob } from '../../store/jobs';
-import type { JobLens } from '../../store/links';
+import type { StatusRules } from '../../store/links';
 import type { JobRecord } from '../../store/tables';
 import type { BatchContext } from './context';
-import type { QueueLimit } from './queue-limit';
+import type { Pacing } from './pacing';
 import { withTier, type JobSettings, type Tier } from './settings';
 
 /** Why a job sends nothing more. `rejected`: the pre-flight check blamed its settings. */
 export interface JobStop {
 	reason: 'cancelled' | 'budget' | 'rejected';
 	message: string;
-}
-
-/** Hints only: losing them costs time, never money. */
-export interface Pacing {
-	/** The vendor asked not to be called before this time. */
-	notBefore?: number;
-	/** What holds the job up, for a person to read. */
-	notice?: string;
-	preflightDue?: boolean;
-	/** The vendor was last found to be down, so it is asked something free before a row is risked. */
-	vendorDown?: boolean;
-	queues: QueueLimit[];
 }
 
 export interface Job extends Omit<JobRecord, 'settings' | 'pacing' | 'stop'> {
@@ -60,7 +48,7 @@ export async function openJob({ store, credentialKey }: BatchContext, id: string
 	return parseJob(record);
 }
 
-export function lensOf({ seq, state, settings, stop }: Job): JobLens {
+export function statusRulesOf({ seq, state, settings, stop }: Job): StatusRules {
 	return {
 		seq,
 		ended: state === 'ended',

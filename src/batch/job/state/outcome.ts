@@ -6,7 +6,7 @@ import type { RetryKind, RowStatus } from '../../store/tables';
 import { roundUsd, type CallMode } from './costs';
 
 /** What one attempt at a request gave. */
-export interface Answer {
+export interface RowAnswer {
 	customId: string | null;
 	output: JsonValue;
 	error: string | null;
@@ -18,13 +18,13 @@ export interface Answer {
 	costUsd: number | null;
 }
 
-export interface Outcome extends Verdict {
-	answer: Answer;
+export interface RowOutcome extends Verdict {
+	answer: RowAnswer;
 	/** What an ordinary call would have cost more. */
 	savedUsd: number | null;
 }
 
-export function noAnswer(error: string | null, costUsd: number | null): Answer {
+export function noAnswer(error: string | null, costUsd: number | null): RowAnswer {
 	return {
 		customId: null,
 		output: null,
@@ -37,7 +37,7 @@ export function noAnswer(error: string | null, costUsd: number | null): Answer {
 	};
 }
 
-export function failure(status: RowStatus, error: string, retry: RetryKind | null): Outcome {
+export function failed(status: RowStatus, error: string, retry: RetryKind | null): RowOutcome {
 	const costUsd = retry === 'billed' ? null : 0;
 	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
 }
@@ -46,7 +46,7 @@ export const EXPIRED = 'The batch expired before the vendor ran this row. It was
 export const CANCELLED =
 	'The batch was cancelled before the vendor ran this row. It was not billed.';
 
-export interface Judge {
+export interface OutcomeRules {
 	adapter: BatchAdapter;
 	/** `spec` is left out for a batch made elsewhere. */
 	output: Pick<CompiledOutput, 'check'> & Partial<Pick<CompiledOutput, 'spec'>>;
@@ -57,7 +57,7 @@ export interface Judge {
 }
 
 /** Turns a vendor's result into a row's outcome. */
-export function judge(item: RawResultItem, rules: Judge): Outcome {
+export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome {
 	const { adapter, output, mode } = rules;
 	if (item.providerStatus !== 'success') {
 		const outcome = unanswered(item);
@@ -68,7 +68,7 @@ export function judge(item: RawResultItem, rules: Judge): Outcome {
 	const fullCost = mode === 'batch' ? priceOf(item, rules, 'ordinary') : cost;
 	const savedUsd = cost === null || fullCost === null ? null : fullCost - cost;
 	const checked = output.check(adapter.extractOutput(item, output.spec));
-	const answer: Answer = {
+	const answer: RowAnswer = {
 		customId: item.customId,
 		output: checked.ok ? checked.value : null,
 		error: checked.ok ? null : checked.message,
@@ -83,17 +83,17 @@ export function judge(item: RawResultItem, rules: Judge): Outcome {
 		: { status: 'invalid_output', retry: 'billed', cutOff: checked.cutOff, answer, savedUsd };
 }
 
-function unanswered({ providerStatus, error }: RawResultItem): Outcome {
-	if (providerStatus === 'expired') return failure('expired', EXPIRED, 'free');
+function unanswered({ providerStatus, error }: RawResultItem): RowOutcome {
+	if (providerStatus === 'expired') return failed('expired', EXPIRED, 'free');
 	// Someone cancelled it on purpose, so it is not sent again.
-	if (providerStatus === 'cancelled') return failure('cancelled', CANCELLED, null);
+	if (providerStatus === 'cancelled') return failed('cancelled', CANCELLED, null);
 	const message = error?.message ?? 'The vendor refused this row and gave no reason';
-	return failure('error', message, error?.retryable ? 'free' : null);
+	return failed('error', message, error?.retryable ? 'free' : null);
 }
 
 function priceOf(
 	{ usage, model: reported }: RawResultItem,
-	{ prices, model }: Judge,
+	{ prices, model }: OutcomeRules,
 	mode: CallMode,
 ): number | null {
 	if (!usage) return null;

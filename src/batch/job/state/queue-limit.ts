@@ -17,7 +17,7 @@ export interface QueueLimit {
 	restLeft: number;
 }
 
-export interface Refusal {
+export interface QueueRefusal {
 	queue: string;
 	tokens: number;
 	/** Our other batches in that queue. */
@@ -39,7 +39,7 @@ export const queueOf = (adapter: BatchAdapter, model: string) =>
 
 export function afterRefusal(
 	known: QueueLimit | undefined,
-	{ queue, tokens, queuedTokens, limitTokens, retryAfterMs = 0 }: Refusal,
+	{ queue, tokens, queuedTokens, limitTokens, retryAfterMs = 0 }: QueueRefusal,
 	now: number,
 ): QueueLimit {
 	const ceiling = limitTokens ? limitTokens * STATED_LIMIT_SHARE : (known?.ceiling ?? null);
@@ -61,7 +61,7 @@ export function afterRefusal(
 }
 
 /** The queue may have gained room since, as when someone else's batches have ended. */
-export function afterLanding(known: QueueLimit): QueueLimit {
+export function afterBatchEnded(known: QueueLimit): QueueLimit {
 	const landed = { ...known, refusals: 0, notBefore: 0 };
 	if (known.restLeft > 0) return { ...landed, restLeft: known.restLeft - 1 };
 	const capacity = Math.min(known.capacity * (known.probing ? 2 : 1.25), known.ceiling ?? Infinity);

@@ -1,5 +1,5 @@
 import { toUsage, type JsonValue } from '../../contract';
-import type { Answer } from './outcome';
+import type { RowAnswer } from './outcome';
 
 /** A list and not an object: field names would be over half of what is written and read back. */
 export type StoredAnswer = [
@@ -14,7 +14,7 @@ export type StoredAnswer = [
 	tokens: [input: number, output: number, cached: number, cacheWrite: number] | null,
 ];
 
-export function packAnswer(requestId: number, answer: Answer): StoredAnswer {
+export function packAnswer(requestId: number, answer: RowAnswer): StoredAnswer {
 	const { usage } = answer;
 	return [
 		requestId,
@@ -34,7 +34,7 @@ export function packAnswer(requestId: number, answer: Answer): StoredAnswer {
 	];
 }
 
-export function unpackAnswer(stored: StoredAnswer): Answer {
+export function unpackAnswer(stored: StoredAnswer): RowAnswer {
 	const [, customId, output, error, rawOutput, model, finishReason, costUsd, tokens] = stored;
 	const usage = tokens && toUsage(...tokens);
 	return { customId, output, error, rawOutput, model, usage, finishReason, costUsd };

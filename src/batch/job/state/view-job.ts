@@ -3,12 +3,12 @@ import { updateJob } from '../../store/jobs';
 import { countRows } from '../../store/links';
 import { ROW_STATUSES, type BatchRecord, type RowProgress } from '../../store/tables';
 import type { BatchContext } from './context';
-import { lensOf, openJob, type Job } from './job';
+import { openJob, statusRulesOf, type Job } from './job';
 
 export type RowCounts = Record<RowProgress, number>;
 
 interface Tally {
-	/** The scope's version and the job's lens when it was counted. */
+	/** The scope's version and the job's status rules when it was counted. */
 	basis: string;
 	counts: RowCounts;
 	/** Rows by the batch that holds them now. */
@@ -38,12 +38,12 @@ export async function viewJob(context: BatchContext, jobId: string): Promise<Job
 	const { store } = context;
 	const job = await openJob(context, jobId);
 	const version = await store.version(job.scope);
-	const lens = lensOf(job);
-	const basis = JSON.stringify([version, lens]);
+	const rules = statusRulesOf(job);
+	const basis = JSON.stringify([version, rules]);
 	let tally = JSON.parse(job.tally ?? 'null') as Tally | null;
 	// Ending a job changes no row that already had its outcome.
 	const wasFinal =
-		tally?.basis === JSON.stringify([version, { ...lens, ended: false }]) &&
+		tally?.basis === JSON.stringify([version, { ...rules, ended: false }]) &&
 		tally.counts.unsent + tally.counts.pending === 0;
 	if (!tally || (tally.basis !== basis && !wasFinal)) {
 		tally = { basis, ...(await countJob(context, job)) };
@@ -59,7 +59,7 @@ async function countJob({ store }: BatchContext, job: Job): Promise<Omit<Tally, 
 	const pending = new Map<number, number>();
 	const reusedBatchIds = new Set<string>();
 	let reusedCount = 0;
-	for (const group of await countRows(store, lensOf(job))) {
+	for (const group of await countRows(store, statusRulesOf(job))) {
 		const { progress, batch, answeredFor, vendorId, count } = group;
 		counts[progress] += count;
 		if (progress === 'pending' && batch !== null) {

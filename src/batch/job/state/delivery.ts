@@ -1,7 +1,8 @@
+// Who still waits for a job's rows, and who has received them.
 import { MINUTE } from '../../contract';
-import { deleteReceipt, readReceipts, updateJob } from '../../store/jobs';
+import { addReceipt, deleteReceipt, readReceipts, updateJob } from '../../store/jobs';
 import type { BatchContext } from './context';
-import type { Job } from './job';
+import { openJob, type Job } from './job';
 
 /** Three times the longest pause between two checks of a waiting job. */
 const ATTENDED_WITHIN = 15 * MINUTE;
@@ -37,4 +38,25 @@ export async function findDeliveries({ store, executionState }: BatchContext, jo
 /** A crashed execution can look as if it were running, so its job must also show signs of life. */
 export function isAttended({ clock }: BatchContext, job: Job): boolean {
 	return clock.now() - job.touched_at < ATTENDED_WITHIN;
+}
+
+/** A detached job is left running, for a listener or a later execution to collect. */
+export async function setDetached(context: BatchContext, jobId: string, isDetached: boolean) {
+	const { seq, detached } = await openJob(context, jobId);
+	if (detached === Number(isDetached)) return;
+	await updateJob(context.store, seq, { detached: Number(isDetached) });
+}
+
+/**
+ * Records that the job's rows were handed over. They count as delivered once the execution has
+ * ended well, or at once if there is none; `reuse: 'unfinished'` then buys them afresh.
+ */
+export async function recordDelivery(context: BatchContext, jobId: string, executionId?: string) {
+	const { store, clock } = context;
+	const { seq } = await openJob(context, jobId);
+	if (executionId !== undefined) await addReceipt(store, seq, executionId);
+	await updateJob(store, seq, {
+		touched_at: clock.now(),
+		...(executionId === undefined && { delivered: 1 }),
+	});
 }

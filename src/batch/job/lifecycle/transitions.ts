@@ -1,0 +1,98 @@
+// Every change of a batch's state. Each takes effect only if the batch is still in the state that
+// its caller read, so that two executions never both act on it. `landed` and `void` are final.
+//
+//   recordIntent: (none) → intent     markLanded: intent or open → landed
+//   markOpen:     intent → open       markVoid:   intent or open → void
+import { randomBytes } from 'node:crypto';
+
+import { SECOND } from '../../contract';
+import {
+	batchMembers,
+	changeBatchState,
+	insertBatch,
+	readBatch,
+	type BatchChanges,
+} from '../../store/batches';
+import { findJob } from '../../store/jobs';
+import { requestIdsOf, type DueRow } from '../../store/links';
+import { claimRequests, releaseRequests } from '../../store/requests';
+import type { Sql } from '../../store/store';
+import type { BatchRecord } from '../../store/tables';
+import { retryStoreFaults } from '../../util/retry-store-faults';
+import type { JobContext } from '../state/job-context';
+
+/** Another execution took some of the rows first, or the job was stopped. Nothing was sent. */
+export class RowsTakenError extends Error {}
+
+/** What is known of a batch before it is sent. A run of ordinary calls has none of it. */
+export type Intent = Pick<
+	BatchRecord,
+	'key' | 'queue' | 'estimated_tokens' | 'estimated_cost' | 'fingerprint' | 'input_ref'
+>;
+
+/** With the wait for a late create, a dead sender blocks its rows for two minutes. */
+export const LEASE = 45 * SECOND;
+
+export const newBatchKey = () => randomBytes(8).toString('hex');
+
+/** Takes the rows for a new batch. Throws `RowsTakenError` unless each is still as it was read. */
+export function recordIntent(context: JobContext, rows: readonly DueRow[], intent?: Intent) {
+	const { job, clock } = context;
+	return context.change(async (tx) => {
+		const current = await findJob(tx, 'id', job.id);
+		if (current?.state !== 'in_progress' || current.stop) throw new RowsTakenError();
+		const batch = await insertBatch(tx, requestIdsOf(rows), {
+			...(intent ?? { key: newBatchKey(), ...NO_VENDOR_BATCH }),
+			mode: intent ? 'batch' : 'ordinary',
+			job: job.seq,
+			credential_key: job.credential_key,
+			state: 'intent',
+			created_at: clock.now(),
+			lease_until: clock.now() + LEASE,
+		});
+		if (!(await claimRequests(tx, batch.seq, rows))) throw new RowsTakenError();
+		return batch;
+	});
+}
+
+const NO_VENDOR_BATCH = { queue: '', estimated_tokens: 0, estimated_cost: 0, fingerprint: '' };
+
+/** Gives the batch as it now is; it is `void` if its rows were given up before the id was known. */
+export async function markOpen(
+	{ store, clock }: JobContext,
+	{ seq }: BatchRecord,
+	vendorId: string,
+) {
+	const changes = { vendor_id: vendorId, not_found_since: null };
+	const open = () => changeBatchState(store, { seq, state: 'intent' }, 'open', changes);
+	// The batch is paid for, and only this process may know its id.
+	return (await retryStoreFaults(clock, open)) ?? (await readBatch(store, seq));
+}
+
+/** `storeRest` must leave the batch holding no request. It runs in the same transaction. */
+export function markLanded(
+	context: JobContext,
+	{ seq, state }: BatchRecord,
+	storeRest: (tx: Sql) => Promise<void>,
+	changes?: BatchChanges,
+) {
+	return context.change(async (tx) => {
+		const landed = await changeBatchState(tx, { seq, state }, 'landed', changes);
+		if (landed) await storeRest(tx);
+		return landed !== undefined;
+	});
+}
+
+/**
+ * Gives back the rows that a batch still holds, as if it had never taken them. With `ifAbandoned`,
+ * not if its sender has renewed the lease since it was read.
+ */
+export function markVoid(context: JobContext, batch: BatchRecord, { ifAbandoned = false } = {}) {
+	const { seq, state, lease_until } = batch;
+	const expected = ifAbandoned ? { seq, state, lease_until } : { seq, state };
+	return context.change(async (tx) => {
+		const voided = await changeBatchState(tx, expected, 'void');
+		if (voided) await releaseRequests(tx, seq, batchMembers(batch));
+		return voided !== undefined;
+	});
+}

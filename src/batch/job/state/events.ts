@@ -1,0 +1,38 @@
+import { LlmBatchVendorError } from '../../contract';
+import type { BatchContext } from './context';
+import type { QueueRefusal } from './queue-limit';
+
+/** Something that happened while a job was advanced. */
+export type JobEvent =
+	/** Something was sent or cancelled. */
+	| { kind: 'acted' }
+	/** A fault that waiting may cure. */
+	| { kind: 'fault'; error: LlmBatchVendorError }
+	/** What holds the job up, for a person to read. */
+	| { kind: 'notice'; text: string }
+	| { kind: 'queueRefused'; refusal: QueueRefusal }
+	| { kind: 'batchEnded'; queue: string }
+	| { kind: 'preflightDone' }
+	| { kind: 'vendorProbed'; isDown: boolean };
+
+/** A part of `advance`. It yields each event as it happens, so that a later error loses none. */
+export type Phase<Result = void> = AsyncGenerator<JobEvent, Result>;
+
+/** Runs a phase to its end, and adds its events to `events`. */
+export async function runPhase<Result>(phase: Phase<Result>, events: JobEvent[]): Promise<Result> {
+	for (;;) {
+		const next = await phase.next();
+		if (next.done) return next.value;
+		events.push(next.value);
+	}
+}
+
+/** The event for a vendor's fault that waiting may cure. Any other error is thrown. */
+export function faultEventOrThrow({ signal }: BatchContext, error: unknown): JobEvent {
+	signal?.throwIfAborted();
+	if (!(error instanceof LlmBatchVendorError && error.isTransient)) throw error;
+	return { kind: 'fault', error };
+}
+
+export const lastFault = (events: readonly JobEvent[]) =>
+	events.findLast((event) => event.kind === 'fault')?.error;
