@@ -55,12 +55,11 @@ export async function createAdapter(
 	options: AdapterOptions,
 	credentialType?: string,
 ): Promise<BatchAdapter> {
-	const registration = getAdapterRegistration(name);
-	if (credentialType !== undefined && !registration.connTypes.includes(credentialType)) {
-		throw new LlmBatchInputError(
-			`The provider '${name}' cannot use a credential of type '${credentialType}'`,
-			`Use a credential of type ${registration.connTypes.join(' or ')}, or change the provider.`,
-		);
-	}
-	return await registration.create(options);
+	const adapter = await getAdapterRegistration(name).create(options);
+	if (credentialType === undefined || adapter.connTypes.includes(credentialType)) return adapter;
+	await adapter.close();
+	throw new LlmBatchInputError(
+		`The provider '${name}' cannot use a credential of type '${credentialType}'`,
+		`Use a credential of type ${adapter.connTypes.join(' or ')}, or change the provider.`,
+	);
 }

@@ -1,12 +1,12 @@
 import type { JsonObject, JsonSchema, JsonValue } from '../contract';
 import { checkWith, invalid, type CheckedOutput, type PresentOutput } from './check-output';
 import type { CompiledOutput } from './compile-output';
+import { createRestorer } from './create-restorer';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';
 import { isObject } from './json';
 import { normalizeSchema } from './normalize-schema';
 import { parseSchema } from './parse-schema';
-import { createRestorer } from './restore-answer';
 import { omit, type Definitions, type Schema } from './schema';
 
 /** Vendors answer only with a plain object, so any other answer travels in this property. */

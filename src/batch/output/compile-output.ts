@@ -1,16 +1,8 @@
-import {
-	LlmBatchInputError,
-	type ExtractedOutput,
-	type JsonSchema,
-	type OutputSpec,
-} from '../contract';
+import { LlmBatchInputError, type ExtractedOutput, type OutputSpec } from '../contract';
 import { checkEmbedding, checkText, checkWith, type CheckedOutput } from './check-output';
 
 /** What the user asked for. The schema is their own, with a root of any type. */
-export type OutputFormat =
-	| { kind: 'text' }
-	| { kind: 'json'; schema: JsonSchema }
-	| { kind: 'embedding'; dimensions?: number };
+export type OutputFormat = OutputSpec;
 
 export interface CompiledOutput {
 	spec: OutputSpec;

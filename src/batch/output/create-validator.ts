@@ -4,6 +4,7 @@ import { fullFormats } from 'ajv-formats/dist/formats.js';
 
 import { LlmBatchInputError, type JsonValue } from '../contract';
 import { isObject } from './json';
+import { COMMON_FORMATS } from './keywords';
 import { allSchemas, type Schema } from './schema';
 
 export interface Validator {
@@ -124,20 +125,7 @@ const FORMATS: Options['formats'] = {
 		/^(https?|ftp):\/\/\S+$/i.test(text) &&
 		URL.canParse(text),
 };
-for (const name of [
-	'date',
-	'time',
-	'date-time',
-	'duration',
-	'email',
-	'hostname',
-	'ipv4',
-	'ipv6',
-	'uri',
-	'uri-reference',
-	'uuid',
-	'json-pointer',
-] as const) {
+for (const name of [...COMMON_FORMATS, 'uri', 'uri-reference', 'json-pointer'] as const) {
 	type TextCheck = RegExp | ((text: string) => boolean);
 	const format = fullFormats[name] as TextCheck | { validate: TextCheck };
 	const check = 'validate' in format ? format.validate : format;

@@ -49,3 +49,16 @@ export const VALUE_KEYWORDS = new Map<string, ValueRule>([
 
 /** Keywords that explain a value and never refuse one. */
 export const ANNOTATIONS = ['title', 'description', 'default', 'examples'];
+
+/** The formats that most vendors enforce. */
+export const COMMON_FORMATS = [
+	'date-time',
+	'time',
+	'date',
+	'duration',
+	'email',
+	'hostname',
+	'ipv4',
+	'ipv6',
+	'uuid',
+] as const;

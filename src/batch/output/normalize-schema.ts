@@ -1,8 +1,8 @@
 import type { JsonSchema, JsonValue } from '../contract';
+import { createRefResolver, type RefTarget } from './create-ref-resolver';
 import { findContradiction } from './find-contradiction';
 import { isObject, mapValues, ownValue } from './json';
 import { VALUE_KEYWORDS } from './keywords';
-import { createRefResolver, type RefTarget } from './resolve-ref';
 import {
 	CLOSING_KEYWORDS,
 	findCycle,
@@ -68,7 +68,7 @@ export function normalizeSchema(source: JsonSchema): Schema {
 			}
 		}
 		const contradiction = findContradiction(schema);
-		if (contradiction) throw unsatisfiable(contradiction, place);
+		if (contradiction) throw unsatisfiable(place, contradiction);
 		return schema;
 	}
 
@@ -115,7 +115,7 @@ export function normalizeSchema(source: JsonSchema): Schema {
 	return targets.size > 0 ? { ...root, $defs: definitions } : root;
 }
 
-export function unsatisfiable(reason: string, place: string) {
+export function unsatisfiable(place: string, reason = 'its parts exclude each other') {
 	return schemaError(
 		`allows no answer: ${reason}`,
 		place,
@@ -124,17 +124,8 @@ export function unsatisfiable(reason: string, place: string) {
 }
 
 function appliedToSameValue(schema: Schema): Schema[] {
-	return subschemas(
-		omit(
-			schema,
-			...CLOSING_KEYWORDS,
-			'properties',
-			'patternProperties',
-			'propertyNames',
-			'prefixItems',
-			'contains',
-		),
-	);
+	const forParts = ['properties', 'patternProperties', 'propertyNames', 'prefixItems', 'contains'];
+	return subschemas(omit(schema, ...CLOSING_KEYWORDS, ...forParts));
 }
 
 function alwaysPresent(schema: Schema): Schema[] {

@@ -27,9 +27,7 @@ export function parseSchema(input: unknown): JsonSchema {
 		);
 	}
 	const normalized = normalizeSchema(schema);
-	if (!flattenSchema(normalized, normalized.$defs ?? {})) {
-		throw unsatisfiable('its parts exclude each other', '');
-	}
+	if (!flattenSchema(normalized, normalized.$defs ?? {})) throw unsatisfiable('');
 	return schema;
 }
 

@@ -6,7 +6,7 @@ import {
 	type Provider,
 } from '@pydantic/genai-prices';
 
-import { atBatchDiscount, type Tariff, type Tier } from './rates';
+import { atBatchDiscount, type Rates, type Tariff } from './rates';
 
 const BATCH_CONTEXT = { processing: 'batch' };
 
@@ -22,8 +22,8 @@ export function findTariff(providerId: string, model: string): Tariff | null {
 	const listed = calcPrice({}, name, { providerId });
 	if (!listed || !isSameModel(name, listed.model)) return null;
 
-	const ordinary = toTiers(listed.model_price);
-	const batch = toTiers(
+	const ordinary = toRates(listed.model_price);
+	const batch = toRates(
 		calcPrice({}, name, { providerId, priceContext: BATCH_CONTEXT })!.model_price,
 	);
 	// Without a batch rate, the list answers with the full price.
@@ -61,7 +61,7 @@ function discountsCacheReads({ models }: Provider): boolean {
 	return discounted.length * 2 >= batchPrices.length;
 }
 
-function toTiers(prices: ModelPrice): Tier[] {
+function toRates(prices: ModelPrice): Rates[] {
 	const starts = Object.values(prices).flatMap((price) =>
 		typeof price === 'object' ? price.tiers.map(({ start }) => start) : [],
 	);

@@ -1,5 +1,5 @@
 import { LlmBatchInputError, type Usage } from '../contract';
-import { atBatchDiscount, costAt, UNKNOWN_TIERS, type Tariff, type Tier } from './rates';
+import { atBatchDiscount, costAt, UNKNOWN_RATES, type Rates, type Tariff } from './rates';
 
 export interface PriceList {
 	/** Null where a price that this usage needs is unknown. */
@@ -26,8 +26,8 @@ export async function loadPriceList(
 	function deriveTariff(model: string): Tariff {
 		const listed = list?.findTariff(priceProvider!, model);
 		if (listed && !overridden) return listed;
-		const ordinary = (listed?.ordinary ?? UNKNOWN_TIERS).map((tier) =>
-			applyOverride(tier, override),
+		const ordinary = (listed?.ordinary ?? UNKNOWN_RATES).map((rates) =>
+			applyOverride(rates, override),
 		);
 		return { ordinary, batch: atBatchDiscount(ordinary) };
 	}
@@ -50,17 +50,17 @@ function checkPrice(kind: string, price: number | undefined): void {
 }
 
 function applyOverride(
-	tier: Tier,
-	{ inputPerMillion: input, outputPerMillion: output = tier.output }: PriceOverride,
-): Tier {
-	if (input === undefined) return { ...tier, output };
+	rates: Rates,
+	{ inputPerMillion: input, outputPerMillion: output = rates.output }: PriceOverride,
+): Rates {
+	if (input === undefined) return { ...rates, output };
 	// Cache rates keep their listed ratio to the input price.
-	const scaled = (rate: number) => (tier.input > 0 ? (rate / tier.input) * input : input);
+	const scaled = (rate: number) => (rates.input > 0 ? (rate / rates.input) * input : input);
 	return {
-		above: tier.above,
+		above: rates.above,
 		input,
-		cacheRead: scaled(tier.cacheRead),
-		cacheWrite: scaled(tier.cacheWrite),
+		cacheRead: scaled(rates.cacheRead),
+		cacheWrite: scaled(rates.cacheWrite),
 		output,
 	};
 }

@@ -2,32 +2,29 @@ import type { Usage } from '../contract';
 
 /** USD per million tokens of each kind. NaN is unknown, and makes any sum that needs it unknown. */
 export interface Rates {
+	/** They apply to a request with more input tokens than this. */
+	above: number;
 	input: number;
 	cacheRead: number;
 	cacheWrite: number;
 	output: number;
 }
 
-/** The rates of a request with more input tokens than `above`. */
-export interface Tier extends Rates {
-	above: number;
-}
-
-/** Tiers for each way of sending, the longest context first. The last takes every request. */
+/** Rates for each way of sending, the longest context first. The last takes every request. */
 export interface Tariff {
-	batch: Tier[];
-	ordinary: Tier[];
+	batch: Rates[];
+	ordinary: Rates[];
 }
 
 /** What vendors document for their batch APIs. */
 const BATCH_SHARE = 0.5;
 
-export const UNKNOWN_TIERS: Tier[] = [
+export const UNKNOWN_RATES: Rates[] = [
 	{ above: -Infinity, input: NaN, cacheRead: NaN, cacheWrite: NaN, output: NaN },
 ];
 
-export function atBatchDiscount(tiers: Tier[], discountsCacheReads = true): Tier[] {
-	return tiers.map(({ above, input, cacheRead, cacheWrite, output }) => ({
+export function atBatchDiscount(ratesBySize: Rates[], discountsCacheReads = true): Rates[] {
+	return ratesBySize.map(({ above, input, cacheRead, cacheWrite, output }) => ({
 		above,
 		input: input * BATCH_SHARE,
 		cacheRead: discountsCacheReads
@@ -38,11 +35,11 @@ export function atBatchDiscount(tiers: Tier[], discountsCacheReads = true): Tier
 	}));
 }
 
-export function costAt(tiers: Tier[], usage: Usage): number | null {
+export function costAt(ratesBySize: Rates[], usage: Usage): number | null {
 	const { inputTokens, outputTokens, cachedInputTokens = 0, cacheWriteTokens = 0 } = usage;
 	let index = 0;
-	while (inputTokens <= tiers[index]!.above) index++;
-	const rates = tiers[index]!;
+	while (inputTokens <= ratesBySize[index]!.above) index++;
+	const rates = ratesBySize[index]!;
 	const cost =
 		Math.max(0, inputTokens - cachedInputTokens - cacheWriteTokens) * rates.input +
 		cachedInputTokens * rates.cacheRead +

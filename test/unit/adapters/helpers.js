@@ -1,6 +1,7 @@
 const http = require('node:http');
 
 const { SpooledPayload } = require('../../../src/batch/payload');
+const { createAdapter } = require('../../../src/batch/registry');
 
 const TEXT = { kind: 'text' };
 const KEY16 = '0123456789abcdef';
@@ -10,6 +11,15 @@ function instantClock() {
 	const sleeps = [];
 	return { sleeps, now: () => Date.now(), sleep: async (ms) => void sleeps.push(ms) };
 }
+
+/** An adapter whose calls are answered by `reply`, from their URL. */
+const stubbedAdapter = (name, reply) =>
+	createAdapter(name, {
+		apiKey: 'key',
+		baseUrl: 'https://llm.test',
+		clock: instantClock(),
+		fetch: async (url) => reply(url),
+	});
 
 /** Encodes and submits requests as the job engine does. */
 async function submit(adapter, requests, { model, output = TEXT, key = KEY16, ...options }) {
@@ -73,6 +83,7 @@ module.exports = {
 	TEXT,
 	KEY16,
 	instantClock,
+	stubbedAdapter,
 	submit,
 	collect,
 	rejection,

@@ -155,6 +155,16 @@ test('an injected client is used, with its retries off', async () => {
 	expect(base.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer client-key']);
 });
 
+test('closing an adapter aborts a read that is under way', async () => {
+	const fetch = jest.fn(async () => Response.json({ data: [] }));
+	const adapter = await connect('mistral', { fetch });
+	fetch.mockReturnValueOnce(new Promise(() => {}));
+	const models = adapter.listModels();
+	await adapter.close();
+	expect(fetch.mock.calls[0][1].signal.aborted).toBe(true);
+	await models;
+});
+
 test('a create that gets no reply times out with its outcome unknown', async () => {
 	let sent;
 	const reached = new Promise((resolve) => (sent = resolve));

@@ -8,6 +8,7 @@ import {
 	type BatchPayload,
 	type BatchRequestInput,
 	type BatchState,
+	type JsonObject,
 	type ModelInfo,
 	type OrphanCandidate,
 	type OutputSpec,
@@ -16,9 +17,11 @@ import {
 	type SubmitResult,
 	type VendorFault,
 } from '../../contract';
+import { isObject } from '../../output/json';
 import { retry, type RetryPolicy } from '../../util/retry';
+import { extractOutput } from '../codec/extract-output';
 import type { RequestSettings } from '../codec/request-codec';
-import { extractOutput, toItem, type Answer, type Outcome } from '../codec/result-item';
+import { setCustomId, unreadable, type ReplyContent } from '../codec/result-item';
 import type { AdapterSetup } from '../config/vendor';
 import { hasFault } from '../http/classify-failure';
 import { jsonBody, type RequestBody } from '../http/request-body';
@@ -47,7 +50,7 @@ export interface BatchSnapshot {
 	removals: Send[];
 }
 
-export interface ListedBatch {
+interface ListedBatch {
 	id: string;
 	createdAt?: number | null;
 }
@@ -58,14 +61,16 @@ export abstract class BaseAdapter extends EncodingAdapter implements BatchAdapte
 	readonly extractOutput = extractOutput;
 
 	protected readonly transport: Transport;
+	/** The field of a result line that holds the request's id. */
+	protected readonly idField: string = 'custom_id';
 
 	constructor(setup: AdapterSetup) {
 		super(setup);
 		this.transport = new Transport(setup);
 	}
 
-	protected abstract readLine(line: unknown): RawResultItem;
-	protected abstract readBody(body: unknown): Outcome;
+	protected abstract readLine(line: JsonObject): RawResultItem;
+	protected abstract readBody(body: unknown): RawResultItem;
 	protected abstract createCall(
 		payload: BatchPayload,
 		label: BatchLabel,
@@ -107,10 +112,8 @@ export abstract class BaseAdapter extends EncodingAdapter implements BatchAdapte
 
 	async getBatch(batchId: string): Promise<BatchState> {
 		const { state } = await this.fetchBatch(batchId);
-		return {
-			...state,
-			errorMessage: state.errorMessage && this.transport.scrub(state.errorMessage),
-		};
+		state.errorMessage &&= this.transport.scrub(state.errorMessage);
+		return state;
 	}
 
 	async cancelBatch(batchId: string): Promise<void> {
@@ -129,7 +132,12 @@ export abstract class BaseAdapter extends EncodingAdapter implements BatchAdapte
 		if (!results) {
 			throw this.transport.error(`The results of batch ${batchId} are no longer kept`, 'not_found');
 		}
-		return readResults(this.transport, results, (line) => this.scrubbed(this.readLine(line)));
+		return readResults(this.transport, results, (line) => {
+			if (!isObject(line)) return unreadable();
+			const item = this.readLine(line);
+			setCustomId(item, line[this.idField]);
+			return this.scrubbed(item);
+		});
 	}
 
 	async findOrphanedBatch(
@@ -160,7 +168,7 @@ export abstract class BaseAdapter extends EncodingAdapter implements BatchAdapte
 			{ kind: 'ordinary', action: 'answer a request', send, timeoutMs: ORDINARY_CALL_TIMEOUT },
 			z.looseObject({}),
 		);
-		return this.scrubbed(toItem(null, this.readBody(reply)));
+		return this.scrubbed(this.readBody(reply));
 	}
 
 	async deleteInput(providerInputRef: string): Promise<void> {
@@ -219,9 +227,9 @@ export abstract class BaseAdapter extends EncodingAdapter implements BatchAdapte
 	}
 
 	private scrubbed(item: RawResultItem): RawResultItem {
-		const answer = item.raw as Answer | null;
+		const content = item.raw as ReplyContent | null;
 		if (item.error) item.error.message = this.transport.scrub(item.error.message);
-		if (answer?.detail) answer.detail = this.transport.scrub(answer.detail);
+		if (content?.detail) content.detail = this.transport.scrub(content.detail);
 		return item;
 	}
 }

@@ -9,7 +9,7 @@ import {
 } from '../../contract';
 import { checkDimensions } from '../../output/compile-output';
 import { ownValue } from '../../output/json';
-import { createBodyEncoder } from '../codec/body-encoder';
+import { createBodyEncoder } from '../codec/create-body-encoder';
 import type { EmbeddingCodec, RequestCodec, TextCodec } from '../codec/request-codec';
 import { megabytes, type AdapterSetup } from '../config/vendor';
 

@@ -1,23 +1,28 @@
 import { z } from 'zod/v4';
 
-import type { BatchPayload } from '../../contract';
-import { readHttpResultLine } from '../codec/http-result-line';
+import type { BatchPayload, JsonObject, RawResultItem } from '../../contract';
+import { isObject, parseJson } from '../../output/json';
+import { errored, unanswered } from '../codec/result-item';
+import { countOf, fieldsOf } from '../http/read-value';
 import { multipartBody, type RequestBody } from '../http/request-body';
 import { sendingTimeout, type Send } from '../http/transport';
 import { BaseAdapter, type BatchLabel, type BatchSnapshot } from './base-adapter';
-import { checkId, createdId, idSchema } from './ids';
-import { count } from './reply-fields';
+import { checkId, createdId } from './ids';
+import { count, timestamp } from './reply-fields';
 
-/** Some gateways send an empty string for a file that does not exist. */
-export const optionalFileId = z.union([idSchema, z.literal('')]).nullish();
-export const metadataSchema = z.record(z.string(), z.unknown()).nullish().catch(null);
+/** What every such vendor says of a batch in a list. */
+export const listedBatch = z.object({
+	id: z.string(),
+	created_at: timestamp,
+	metadata: z.record(z.string(), z.unknown()).nullish().catch(null),
+});
 
 export const toMetadata = (label: BatchLabel) => ({
 	idempotency_key: label.idempotencyKey,
 	input_fingerprint: label.inputFingerprint,
 });
 
-export const hasLabel = (metadata: z.infer<typeof metadataSchema>, label: BatchLabel) =>
+export const hasLabel = ({ metadata }: z.infer<typeof listedBatch>, label: BatchLabel) =>
 	metadata?.idempotency_key === label.idempotencyKey &&
 	metadata.input_fingerprint === label.inputFingerprint;
 
@@ -35,8 +40,24 @@ export abstract class FileAdapter extends BaseAdapter {
 	protected abstract readonly files: FileCalls;
 	protected readonly uploadFields: Record<string, string> = {};
 
-	protected readLine(line: unknown) {
-		return readHttpResultLine(line, (body) => this.readBody(body));
+	/** A line wraps the HTTP reply to its request. */
+	protected readLine(line: JsonObject): RawResultItem {
+		const { error } = line;
+		const { status_code: statusCode, body } = fieldsOf(line.response);
+		const status = countOf(statusCode);
+
+		if (!error && status >= 200 && status < 300) {
+			return this.readBody(typeof body === 'string' ? parseJson(body) : body);
+		}
+		const code = isObject(error) ? error.code : undefined;
+		if (code === 'batch_expired') return unanswered('expired');
+		if (code === 'batch_cancelled') return unanswered('cancelled');
+		if (status >= 300) {
+			const isTransient = status >= 500 || status === 408 || status === 409 || status === 429;
+			return errored(error || body, `The vendor answered ${status}`, isTransient);
+		}
+		// With no status and no error, the request never ran.
+		return errored(error || body, 'The vendor gave no reply', error ? undefined : true);
 	}
 
 	protected override upload(payload: BatchPayload): Promise<string> {

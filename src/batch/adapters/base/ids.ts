@@ -22,3 +22,6 @@ export const pathSegment = (id: string, noun: string) => encodeURIComponent(chec
 
 /** The reply to a call that makes a file or a batch. */
 export const createdId = z.object({ id: idSchema }).transform(({ id }) => id);
+
+/** Some gateways send an empty string for a file that does not exist. */
+export const optionalFileId = z.union([idSchema, z.literal('')]).nullish();

@@ -1,6 +1,6 @@
 import type { RawResultItem } from '../../contract';
 import { parseJson } from '../../output/json';
-import { toItem, unreadable } from '../codec/result-item';
+import { unreadable } from '../codec/result-item';
 import { megabytes } from '../config/vendor';
 import { MAX_LINE_BYTES, readJsonl } from '../http/read-jsonl';
 import type { Send, Transport } from '../http/transport';
@@ -46,7 +46,7 @@ export async function* readResults(
 				if (value !== undefined) yield readLine(value);
 				else if (line?.trim() === '') continue;
 				else if (!terminated && !sized) throw cutShort('in the middle of a line');
-				else yield toItem(null, unreadable(line === null ? OVERLONG : undefined));
+				else yield unreadable(line === null ? OVERLONG : undefined);
 			}
 		}
 	}

@@ -1,7 +1,7 @@
 import { z } from 'zod/v4';
 
 import { SECOND } from '../../contract';
-import { countOf } from '../codec/read-value';
+import { countOf } from '../http/read-value';
 
 export const optionalText = z.string().nullish();
 export const count = z.unknown().transform(countOf);

@@ -1,5 +1,5 @@
 import type { BatchCounts, BatchState, BatchStatus } from '../../contract';
-import { isBilling, isQueueLimit, readComplaint, statedTokenLimit } from '../http/vendor-complaint';
+import { isBilling, isQueueLimit, readErrorInfo, statedTokenLimit } from '../http/error-info';
 
 /** An unknown status is `in_progress`: giving up on a live batch would buy its rows again. */
 export function toBatchState(
@@ -7,20 +7,15 @@ export function toBatchState(
 	counts: BatchCounts,
 	errors?: unknown,
 ): BatchState {
-	const complaint = readComplaint(errors);
+	const info = readErrorInfo(errors);
 	const failed = status === 'in_progress' ? counts.failed : counts.total - counts.succeeded;
 	const state: BatchState = {
 		status,
 		counts: counts.total > 0 ? { ...counts, failed: Math.max(0, failed) } : null,
-		errorMessage: complaint.message || complaint.codes || null,
+		errorMessage: info.message || info.codes || null,
 	};
-	if (
-		status === 'failed' &&
-		!counts.succeeded &&
-		isQueueLimit(complaint) &&
-		!isBilling(complaint)
-	) {
-		state.queueRefusal = { limitTokens: statedTokenLimit(complaint) ?? null };
+	if (status === 'failed' && !counts.succeeded && isQueueLimit(info) && !isBilling(info)) {
+		state.queueRefusal = { limitTokens: statedTokenLimit(info) ?? null };
 	}
 	return state;
 }

@@ -3,12 +3,13 @@ import {
 	type Attachment,
 	type JsonObject,
 	type JsonSchema,
+	type RawResultItem,
 	type Usage,
 } from '../../contract';
 import { isObject } from '../../output/json';
-import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
+import { countOf, entriesOf, fieldsOf, textOf } from '../http/read-value';
 import { conversation, type RequestCodec, type TextCodec } from './request-codec';
-import { answered, type Outcome } from './result-item';
+import { answered } from './result-item';
 
 export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'maxTemperature'>> {
 	capField(model: string): 'max_tokens' | 'max_completion_tokens';
@@ -57,7 +58,11 @@ const FINISH_REASONS = new Map([
 
 const partText = ({ type, text }: JsonObject) => (type === 'text' ? textOf(text) : '');
 
-export function readChatCompletion({ choices, model, usage }: JsonObject): Outcome | undefined {
+export function readChatCompletion({
+	choices,
+	model,
+	usage,
+}: JsonObject): RawResultItem | undefined {
 	if (!Array.isArray(choices)) return undefined;
 	const choice = fieldsOf(choices[0]);
 	const message = fieldsOf(choice.message);

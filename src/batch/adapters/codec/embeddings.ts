@@ -1,9 +1,9 @@
-import { toUsage, type JsonObject, type JsonValue } from '../../contract';
+import { toUsage, type JsonObject, type JsonValue, type RawResultItem } from '../../contract';
 import { isObject } from '../../output/json';
+import { countOf, entriesOf, fieldsOf, textOf } from '../http/read-value';
 import { USE_OUTPUT } from './merge-params';
-import { countOf, entriesOf, fieldsOf, textOf } from './read-value';
 import type { EmbeddingCodec } from './request-codec';
-import { answered, type Outcome } from './result-item';
+import { answered } from './result-item';
 
 export function embeddingsCodec(dimensionsField: string): EmbeddingCodec {
 	return {
@@ -23,7 +23,7 @@ function vectorOf(embedding: JsonValue | undefined): JsonValue[] | undefined {
 }
 
 /** A request made elsewhere may have had several inputs, and then gives a list of vectors. */
-export function readEmbeddings({ data, model, usage }: JsonObject): Outcome | undefined {
+export function readEmbeddings({ data, model, usage }: JsonObject): RawResultItem | undefined {
 	const vectors = entriesOf(data)
 		.map(fieldsOf)
 		.sort((a, b) => countOf(a.index) - countOf(b.index))

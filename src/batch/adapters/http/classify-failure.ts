@@ -1,5 +1,5 @@
 import { LlmBatchVendorError, SECOND, type VendorFault } from '../../contract';
-import { isBilling, isQueueLimit, type Complaint } from './vendor-complaint';
+import { isBilling, isQueueLimit, type ErrorInfo } from './error-info';
 
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
 export type CallKind = 'read' | 'upload' | 'create' | 'ordinary';
@@ -31,8 +31,8 @@ const NO_ROUTE =
 const BATCH_ONLY = /\bonly\b.{0,40}\bbatch|\bbatch.{0,40}\bonly\b|(global|datazone) ?batch/i;
 
 /** On a create, `server` and `interrupted` mean that the batch may exist and be billed. */
-export function classifyStatus(status: number, complaint: Complaint, kind: CallKind): VendorFault {
-	const { message, codes } = complaint;
+export function classifyStatus(status: number, info: ErrorInfo, kind: CallKind): VendorFault {
+	const { message, codes } = info;
 	const spends = kind === 'create' || kind === 'ordinary';
 
 	if (status === 501 && kind !== 'create') return 'unsupported';
@@ -41,9 +41,9 @@ export function classifyStatus(status: number, complaint: Complaint, kind: CallK
 	if (status === 408 || status === 499) return 'interrupted';
 	// A 302 or 303 can point at the thing that the call has just made.
 	if (status < 400) return spends && (status === 302 || status === 303) ? 'interrupted' : 'blocked';
-	if (status === 402 || isBilling(complaint)) return 'billing';
+	if (status === 402 || isBilling(info)) return 'billing';
 	if (status === 429) return kind === 'create' ? 'queue_full' : 'rate_limit';
-	if (kind === 'create' && isQueueLimit(complaint)) return 'queue_full';
+	if (kind === 'create' && isQueueLimit(info)) return 'queue_full';
 	if (status === 413 && (kind === 'create' || kind === 'upload')) return 'queue_full';
 	if (status === 401 || BAD_KEY.test(message)) return 'auth';
 	// Gemini answers 403, and others 400, for a file that is not there.
@@ -77,6 +77,7 @@ const NEVER_CONNECTED =
 
 interface SystemError {
 	code?: unknown;
+	message?: unknown;
 	syscall?: unknown;
 	cause?: unknown;
 	errors?: unknown;

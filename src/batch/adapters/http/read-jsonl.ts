@@ -4,7 +4,7 @@ export const MAX_LINE_BYTES = 64 * MB;
 
 const LF = 0x0a;
 
-export interface LineBlock {
+interface LineBlock {
 	/** Null stands for a line over the limit, which is skipped and never held. */
 	lines: (string | null)[];
 	/** False for text after the last line feed. */

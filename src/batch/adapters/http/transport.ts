@@ -21,17 +21,18 @@ import {
 	REMEDIES,
 	type CallKind,
 } from './classify-failure';
-import { createGuardedFetch, FetchFailure } from './guarded-fetch';
+import { createGuardedFetch, FetchFailure } from './create-guarded-fetch';
+import { createScrubber } from './create-scrubber';
+import { readErrorInfo, statedTokenLimit } from './error-info';
+import { textOf } from './read-value';
 import type { RequestBody } from './request-body';
-import { createScrubber } from './scrub-secrets';
-import { readComplaint, statedTokenLimit } from './vendor-complaint';
 
 const REPLY_TIMEOUT = MINUTE;
 /** How long a reply that has begun may stay silent. */
 export const IDLE_TIMEOUT = 2 * MINUTE;
 /** Only Gemini's inline results come near it: they arrive whole, and twice. */
 const MAX_REPLY_BYTES = 400 * MB;
-const MAX_COMPLAINT_BYTES = MB;
+const MAX_ERROR_BYTES = MB;
 
 const READ_POLICY: RetryPolicy = {
 	delays: [0.5 * SECOND, 2 * SECOND],
@@ -82,7 +83,7 @@ export class Transport {
 	readonly scrub: (text: string) => string;
 
 	private readonly subject: string;
-	private readonly abortable = new Set<AbortController>();
+	private closing = new AbortController();
 
 	constructor({ vendor, ...options }: AdapterSetup) {
 		const apiKey = checkApiKey(options.apiKey ?? '');
@@ -152,9 +153,9 @@ export class Transport {
 		const controller = new AbortController();
 		// Dropping a call that spends money would lose what it bought.
 		const detached = call.kind === 'create' || call.kind === 'ordinary' || call.cleanup;
-		const signals = [controller.signal, call.signal, detached ? undefined : this.signal];
+		const stops = detached ? [] : [this.signal, this.closing.signal];
+		const signals = [controller.signal, call.signal, ...stops];
 		const signal = AbortSignal.any(signals.filter((entry) => entry !== undefined));
-		if (!detached) this.abortable.add(controller);
 
 		// Real timers: a test's clock jumps ahead while real sockets are still at work.
 		const abortAfter = (ms: number) =>
@@ -163,11 +164,8 @@ export class Transport {
 				ms,
 			);
 		const deadline = abortAfter(timeoutMs);
-		const release = () => {
-			clearTimeout(deadline);
-			this.abortable.delete(controller);
-		};
-		const explain = (error: unknown) => this.explain(error, call, signal);
+		// Once a reply has begun the vendor has seen the call, whatever the error says of itself.
+		const brokenOff = (error: unknown) => this.interrupted(call, signal.reason ?? error);
 
 		async function* readBody({ body }: Response): AsyncIterable<Uint8Array> {
 			const reader = (body as ReadableStream<Uint8Array> | null)?.getReader();
@@ -179,9 +177,9 @@ export class Transport {
 					yield next.value;
 				}
 			} catch (error) {
-				throw explain(new BrokenReply(error));
+				throw brokenOff(error);
 			} finally {
-				release();
+				clearTimeout(deadline);
 				reader?.cancel().catch(() => {});
 			}
 		}
@@ -192,11 +190,11 @@ export class Transport {
 			const sent = call.send({ signal, timeout: timeoutMs + SECOND, maxRetries: 0 });
 			response = await untilAborted(sent, signal);
 		} catch (error) {
-			release();
-			throw explain(error);
+			clearTimeout(deadline);
+			throw this.explain(error, call, signal);
 		}
 		if (!response.ok) {
-			const error = await readText(readBody(response), MAX_COMPLAINT_BYTES).catch(() => '');
+			const error = await readText(readBody(response), MAX_ERROR_BYTES).catch(() => '');
 			throw this.explainStatus({ status: response.status, headers: response.headers, error }, call);
 		}
 		// A download may take as long as it keeps moving.
@@ -204,8 +202,10 @@ export class Transport {
 		return { headers: response.headers, chunks: readBody(response) };
 	}
 
+	/** Aborts the calls under way, except those that spend money. */
 	close(): void {
-		for (const controller of this.abortable) controller.abort();
+		this.closing.abort();
+		this.closing = new AbortController();
 	}
 
 	private retried<T>(attempt: () => Promise<T>): Promise<T> {
@@ -219,51 +219,42 @@ export class Transport {
 		if (!carrier && typeof (error as Partial<StatusFailure> | null)?.status === 'number') {
 			return this.explainStatus(error as StatusFailure, call);
 		}
-		const begun = error instanceof BrokenReply;
-		const reason = describe(signal.aborted ? signal.reason : begun ? error.reason : error);
+		if (signal.aborted) return this.interrupted(call, signal.reason);
+		const reason = describe(error);
 		if (call.kind === 'upload' && reason === 'unexpected redirect') {
 			return this.vendorError(`redirected the call to ${call.action}`, 'blocked');
 		}
-		return !signal.aborted && neverConnected(error)
-			? this.vendorError(`could not be reached to ${call.action}: ${reason}`, 'unreachable')
-			: this.vendorError(
-					`gave no whole reply when asked to ${call.action}: ${reason}`,
-					'interrupted',
-				);
+		if (!neverConnected(error)) return this.interrupted(call, error);
+		return this.vendorError(`could not be reached to ${call.action}: ${reason}`, 'unreachable');
+	}
+
+	private interrupted({ action }: Call, error: unknown): LlmBatchVendorError {
+		const what = `gave no whole reply when asked to ${action}: ${describe(error)}`;
+		return this.vendorError(what, 'interrupted');
 	}
 
 	private explainStatus(failure: StatusFailure, { kind, action }: Call): LlmBatchVendorError {
 		const { status, headers } = failure;
 		// An SDK keeps a body that is not JSON only in its message, after the status.
 		const text = failure.message?.replace(/^\d+ (status code \(no body\))?/, '');
-		const complaint = readComplaint(failure.error ?? text);
-		const fault = classifyStatus(status, complaint, kind);
-		const words = complaint.message.startsWith('<') ? '' : complaint.message || complaint.codes;
+		const info = readErrorInfo(failure.error ?? text);
+		const fault = classifyStatus(status, info, kind);
+		const words = info.message.startsWith('<') ? '' : info.message || info.codes;
 		return this.vendorError(
 			`answered ${status} when asked to ${action}${words && `: ${words}`}`,
 			fault,
 			{
 				status,
 				retryAfterMs: readRetryAfter(headers, this.clock.now()),
-				limitTokens: fault === 'queue_full' ? statedTokenLimit(complaint) : undefined,
+				limitTokens: fault === 'queue_full' ? statedTokenLimit(info) : undefined,
 			},
 		);
 	}
 }
 
-/** Once a reply has begun the vendor has seen the call, whatever the error says of itself. */
-class BrokenReply {
-	constructor(readonly reason: unknown) {}
-}
-
 function describe(error: unknown): string {
-	const { code, message } = (causeChain(error).at(-1) ?? {}) as {
-		code?: unknown;
-		message?: unknown;
-	};
-	return (
-		([message, code].find((text) => typeof text === 'string' && text !== '') as string) ?? 'stopped'
-	);
+	const { code, message } = causeChain(error).at(-1) ?? {};
+	return textOf(message) || textOf(code) || 'stopped';
 }
 
 /** Holds the timeouts even over a `fetch` that ignores its signal. */

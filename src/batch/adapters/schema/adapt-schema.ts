@@ -15,7 +15,7 @@ import {
 	type Schema,
 	type TypeName,
 } from '../../output/schema';
-import { BeyondDialectError, type Dialect } from './dialect';
+import { UnsupportedSchemaError, type Dialect } from './dialect';
 import { unionOf, withNull } from './unions';
 
 /** Merging `allOf` and unions copies schemas, so the copies are bounded. */
@@ -84,12 +84,12 @@ class SchemaWalker {
 	adaptRoot(): Schema {
 		const flat = flattenSchema(this.root, this.definitions);
 		const root = flat && this.adaptType('object', flat, '');
-		if (!root) throw unsatisfiable('its parts exclude each other', '');
+		if (!root) throw unsatisfiable('');
 		const $defs: Definitions = {};
 		// Adapting one definition can add others, which this loop then reaches.
 		for (const [name, definition] of this.referenced) {
 			const adapted = this.adapt(definition, `/$defs/${name}`);
-			if (!adapted) throw unsatisfiable('its parts exclude each other', `/$defs/${name}`);
+			if (!adapted) throw unsatisfiable(`/$defs/${name}`);
 			$defs[name] = adapted;
 		}
 		return this.referenced.size > 0 ? { ...root, $defs } : root;
@@ -218,10 +218,8 @@ class SchemaWalker {
 		const named = [...parts, ...anyOf, ...oneOf, ...Object.values(dependentSchemas)].flatMap(
 			(part) => Object.entries(flattenSchema(part, this.definitions)?.properties ?? {}),
 		);
-		const schemasByName = new Map<string, Schema[]>();
-		for (const [name, schema] of named)
-			schemasByName.set(name, [...(schemasByName.get(name) ?? []), schema]);
-		return [...schemasByName].map(([name, schemas]) => [name, { anyOf: schemas }]);
+		const byName = [...Map.groupBy(named, ([name]) => name)];
+		return byName.map(([name, entries]) => [name, { anyOf: entries.map(([, schema]) => schema) }]);
 	}
 
 	private adaptArray(flat: Schema, place: string): Schema | null {
@@ -280,13 +278,17 @@ class SchemaWalker {
 
 	private requireFreeForm(what: string, place: string, remedy: string): void {
 		if (this.dialect.freeForm) return;
-		throw new BeyondDialectError(this.dialect, `${what} (at ${place || 'the top level'})`, remedy);
+		throw new UnsupportedSchemaError(
+			this.dialect,
+			`${what} (at ${place || 'the top level'})`,
+			remedy,
+		);
 	}
 
 	private spend(characters: number, place: string): void {
 		this.characters += characters;
 		if (this.characters <= MAX_CHARACTERS && this.inProgress.size <= MAX_DEPTH) return;
-		throw new BeyondDialectError(
+		throw new UnsupportedSchemaError(
 			this.dialect,
 			`this schema: it grows too large once its "allOf" and unions are merged (at ${place.slice(0, 200)})`,
 			'Use fewer of them, or write each alternative out in full',

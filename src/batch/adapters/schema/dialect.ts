@@ -6,15 +6,17 @@ export interface Dialect {
 	/** Constraints that it takes, each with a test of the value. The others go into the description. */
 	keywords: Record<string, (value: unknown) => boolean>;
 	/** Without them, an optional property is sent as required and nullable. */
-	optionalProperties: boolean;
+	optionalProperties?: boolean;
 	/** Objects with names of the model's choosing, and values of any type. */
-	freeForm: boolean;
-	tuples: boolean;
-	describedRefs: boolean;
+	freeForm?: boolean;
+	/** Lists with a schema for each position. */
+	tuples?: boolean;
+	/** A description beside a `$ref`. */
+	describedRefs?: boolean;
 }
 
 /** The schema is sound, but this vendor cannot enforce it. */
-export class BeyondDialectError extends LlmBatchInputError {
+export class UnsupportedSchemaError extends LlmBatchInputError {
 	constructor(dialect: Dialect, what: string, remedy: string) {
 		super(`${dialect.vendor} does not accept ${what}`, remedy);
 	}
@@ -22,22 +24,12 @@ export class BeyondDialectError extends LlmBatchInputError {
 
 export const always = () => true;
 
+export const BOUNDS = { minimum: always, maximum: always, minItems: always, maxItems: always };
+
 export const among =
 	(...values: unknown[]) =>
 	(value: unknown) =>
 		values.includes(value);
-
-export const COMMON_FORMATS = [
-	'date-time',
-	'time',
-	'date',
-	'duration',
-	'email',
-	'hostname',
-	'ipv4',
-	'ipv6',
-	'uuid',
-];
 
 /** Vendors' grammars lack lookaround, backreferences, word boundaries, Unicode classes and large counts. */
 export const isSimplePattern = (pattern: unknown) =>

@@ -2,7 +2,7 @@ import type { JsonSchema } from '../../contract';
 import { normalizeSchema } from '../../output/normalize-schema';
 import { allSchemas, declaredTypes, type Schema } from '../../output/schema';
 import { adaptSchema } from './adapt-schema';
-import { BeyondDialectError, type Dialect } from './dialect';
+import { UnsupportedSchemaError, type Dialect } from './dialect';
 
 export interface StrictOrLoose {
 	schema: JsonSchema;
@@ -19,7 +19,7 @@ export function strictOrLoose(
 		const adapted = adaptSchema(source, dialect);
 		if (withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };
 	} catch (error) {
-		if (!(error instanceof BeyondDialectError)) throw error;
+		if (!(error instanceof UnsupportedSchemaError)) throw error;
 	}
 	const loose = normalizeSchema(source);
 	// Even this mode refuses a list without "items" and an object without "properties".

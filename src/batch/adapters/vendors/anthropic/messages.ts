@@ -7,16 +7,9 @@ import {
 } from '../../../contract';
 import { isObject } from '../../../output/json';
 import { USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
-import { countOf, fieldsOf, idOf, textOf } from '../../codec/read-value';
 import { conversation, worthCaching, type TextCodec } from '../../codec/request-codec';
-import {
-	answered,
-	errored,
-	toItem,
-	unanswered,
-	unreadable,
-	type Outcome,
-} from '../../codec/result-item';
+import { answered, errored, unanswered, unreadable } from '../../codec/result-item';
+import { countOf, fieldsOf, textOf } from '../../http/read-value';
 import { toAnthropicSchema } from './to-anthropic-schema';
 
 /** Within every current model's limit, and under the 21,333 past which a call should stream. */
@@ -72,7 +65,7 @@ function usageOf(usage: JsonObject): Usage {
 	return toUsage(input, countOf(usage.output_tokens), read, written);
 }
 
-export function readMessage(body: unknown): Outcome {
+export function readMessage(body: unknown): RawResultItem {
 	const message = fieldsOf(body);
 	if (!Array.isArray(message.content)) return answered({});
 	const content = message.content.map(fieldsOf);
@@ -94,13 +87,11 @@ export function readMessage(body: unknown): Outcome {
 	);
 }
 
-export function readResultLine(value: unknown): RawResultItem {
-	const line = fieldsOf(value);
-	const id = idOf(line.custom_id);
+export function readResultLine(line: JsonObject): RawResultItem {
 	const result = fieldsOf(line.result);
-	if (typeof result.type !== 'string') return toItem(id, unreadable());
-	if (result.type === 'succeeded') return toItem(id, readMessage(result.message));
-	if (result.type === 'expired') return toItem(id, unanswered('expired'));
-	if (result.type === 'canceled') return toItem(id, unanswered('cancelled'));
-	return toItem(id, errored(result.error, `The request ended as '${result.type}'`));
+	if (typeof result.type !== 'string') return unreadable();
+	if (result.type === 'succeeded') return readMessage(result.message);
+	if (result.type === 'expired') return unanswered('expired');
+	if (result.type === 'canceled') return unanswered('cancelled');
+	return errored(result.error, `The request ended as '${result.type}'`);
 }

@@ -1,12 +1,12 @@
 import type { JsonSchema } from '../../../contract';
+import { COMMON_FORMATS } from '../../../output/keywords';
 import { allSchemas, findCycle, subschemas, type Schema } from '../../../output/schema';
 import { adaptSchema } from '../../schema/adapt-schema';
 import {
 	among,
-	BeyondDialectError,
-	COMMON_FORMATS,
 	isScalarList,
 	isSimplePattern,
+	UnsupportedSchemaError,
 	type Dialect,
 } from '../../schema/dialect';
 import { isUnion, withNull, withoutNull } from '../../schema/unions';
@@ -20,8 +20,6 @@ const ANTHROPIC: Dialect = {
 		minItems: among(0, 1),
 	},
 	optionalProperties: true,
-	freeForm: false,
-	tuples: false,
 	describedRefs: true,
 };
 
@@ -32,7 +30,7 @@ export function toAnthropicSchema(schema: JsonSchema): JsonSchema {
 	const adapted = adaptSchema(schema, ANTHROPIC);
 	const recursive = findCycle(adapted.$defs ?? {}, subschemas);
 	if (recursive) {
-		throw new BeyondDialectError(
+		throw new UnsupportedSchemaError(
 			ANTHROPIC,
 			`a schema that contains itself (at "${recursive}")`,
 			'Write out as many levels as you need, or ask for a flat list in which each entry names its parent',
@@ -63,7 +61,7 @@ function fitCaps(root: Schema): void {
 		required.push(name);
 	}
 	if (countUnions() > MAX_UNIONS) {
-		throw new BeyondDialectError(
+		throw new UnsupportedSchemaError(
 			ANTHROPIC,
 			`more than ${MAX_OPTIONAL} optional fields plus ${MAX_UNIONS} that are nullable or have several types; this output has ${optional.length} and ${unionsAsWritten}`,
 			'Make more of the fields required, each with a single type',

@@ -60,35 +60,28 @@ const operationSchema = z.object({
 		.nullish(),
 });
 
+const listedOperation = z.object({
+	name: z.string(),
+	metadata: z.object({
+		displayName: optionalText,
+		createTime: timestamp,
+		inputConfig: z.object({ fileName: optionalText }).nullish(),
+	}),
+});
+
 /** An empty list is `{}`, so a reply with other fields is some other reply and proves nothing. */
 const operationListSchema = z
-	.looseObject({
-		operations: z
-			.array(
-				z.object({
-					name: z.string(),
-					metadata: z.object({
-						displayName: optionalText,
-						createTime: timestamp,
-						inputConfig: z.object({ fileName: optionalText }).nullish(),
-					}),
-				}),
-			)
-			.optional(),
-		nextPageToken: optionalText,
-	})
+	.looseObject({ operations: z.array(listedOperation).optional(), nextPageToken: optionalText })
 	.refine((page) => page.operations ?? Object.keys(page).every((key) => key === 'nextPageToken'));
 
+const modelSchema = z.object({
+	name: z.string(),
+	displayName: optionalText,
+	supportedGenerationMethods: z.array(z.string()).default([]),
+});
+
 const modelListSchema = z.object({
-	models: z
-		.array(
-			z.object({
-				name: z.string(),
-				displayName: optionalText,
-				supportedGenerationMethods: z.array(z.string()).default([]),
-			}),
-		)
-		.default([]),
+	models: z.array(modelSchema).optional(),
 	nextPageToken: optionalText,
 });
 
@@ -106,6 +99,7 @@ const batchMethod = (output?: OutputSpec['kind']) =>
 export class GeminiAdapter extends BaseAdapter {
 	protected readonly textCodec = generateCodec;
 	protected override readonly embeddingCodec = embedCodec;
+	protected override readonly idField = 'key';
 	protected readonly readLine = readResultLine;
 	protected readonly readBody = readResponse;
 
@@ -119,11 +113,7 @@ export class GeminiAdapter extends BaseAdapter {
 	}
 
 	async listModels(output?: OutputSpec['kind']): Promise<ModelInfo[]> {
-		const models = await listAll(this.transport, async (cursor) => {
-			const send = this.pageCall('models', cursor);
-			const page = await this.transport.read('list its models', modelListSchema, send);
-			return { entries: page.models, next: page.nextPageToken || null };
-		});
+		const models = await this.list('models', modelListSchema, (page) => page.models);
 		return models
 			.filter((model) => model.supportedGenerationMethods.includes(batchMethod(output)))
 			.map(({ name, displayName }) => {
@@ -229,23 +219,27 @@ export class GeminiAdapter extends BaseAdapter {
 	}
 
 	/** The order of the list is not documented, so all of it is read. */
-	protected findBatches(label: BatchLabel, _notBefore: number, inputRef: string | null) {
-		return listAll(this.transport, async (cursor) => {
-			const send = this.pageCall('batches', cursor);
-			const page = await this.transport.read('list its batches', operationListSchema, send);
-			const entries = (page.operations ?? [])
-				.filter(
-					({ metadata }) =>
-						metadata.displayName === toDisplayName(label) ||
-						(inputRef && metadata.inputConfig?.fileName === inputRef),
-				)
-				.map(({ name, metadata }) => ({ id: name, createdAt: metadata.createTime }));
-			return { entries, next: page.nextPageToken || null };
-		});
+	protected async findBatches(label: BatchLabel, _notBefore: number, inputRef: string | null) {
+		const batches = await this.list('batches', operationListSchema, (page) => page.operations);
+		return batches
+			.filter(
+				({ metadata }) =>
+					metadata.displayName === toDisplayName(label) ||
+					(inputRef && metadata.inputConfig?.fileName === inputRef),
+			)
+			.map(({ name, metadata }) => ({ id: name, createdAt: metadata.createTime }));
 	}
 
-	private pageCall(collection: Collection, pageToken?: string) {
-		const query = new URLSearchParams({ pageSize: '100', ...(pageToken && { pageToken }) });
-		return this.transport.http('GET', `/v1beta/${collection}?${query.toString()}`);
+	private list<Page extends { nextPageToken?: string | null }, Entry>(
+		collection: Collection,
+		schema: z.ZodType<Page>,
+		entriesOf: (page: Page) => Entry[] | undefined,
+	): Promise<Entry[]> {
+		return listAll(this.transport, async (pageToken) => {
+			const query = new URLSearchParams({ pageSize: '100', ...(pageToken && { pageToken }) });
+			const send = this.transport.http('GET', `/v1beta/${collection}?${query.toString()}`);
+			const page = await this.transport.read(`list its ${collection}`, schema, send);
+			return { entries: entriesOf(page) ?? [], next: page.nextPageToken || null };
+		});
 	}
 }

@@ -7,21 +7,14 @@ import {
 } from '../../../contract';
 import { isObject } from '../../../output/json';
 import { USE_CAP, USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
-import { countOf, entriesOf, fieldsOf, idOf, textOf } from '../../codec/read-value';
 import {
 	userParts,
 	type EmbeddingCodec,
 	type RequestSettings,
 	type TextCodec,
 } from '../../codec/request-codec';
-import {
-	answered,
-	errored,
-	toItem,
-	unanswered,
-	unreadable,
-	type Outcome,
-} from '../../codec/result-item';
+import { answered, errored, unanswered } from '../../codec/result-item';
+import { countOf, entriesOf, fieldsOf, textOf } from '../../http/read-value';
 import { toGeminiSchema } from './to-gemini-schema';
 
 /** Gemini 2 takes a budget in tokens, and later models a level. */
@@ -129,7 +122,7 @@ function usageOf({ usageMetadata: tokens, tokenCount }: JsonObject): Usage | nul
 	);
 }
 
-export function readResponse(body: unknown): Outcome {
+export function readResponse(body: unknown): RawResultItem {
 	if (!isObject(body)) return answered({});
 	const model = textOf(body.modelVersion);
 	const usage = usageOf(body);
@@ -161,16 +154,14 @@ export function readResponse(body: unknown): Outcome {
 
 const GRPC_CANCELLED = 1;
 /** Deadline exceeded, resource exhausted, aborted, internal and unavailable. */
-const GRPC_PASSING = new Set<unknown>([4, 8, 10, 13, 14]);
+const GRPC_TRANSIENT = new Set<unknown>([4, 8, 10, 13, 14]);
 
-export function readResultLine(line: unknown): RawResultItem {
-	if (!isObject(line)) return toItem(null, unreadable());
-	const key = idOf(line.key);
-	if (line.response && !line.error) return toItem(key, readResponse(line.response));
+export function readResultLine(line: JsonObject): RawResultItem {
+	if (line.response && !line.error) return readResponse(line.response);
 	const error = line.error ?? line.status;
 	// With no response and no error, the request never ran.
-	if (!error) return toItem(key, errored(null, 'Gemini gave no reply', true));
+	if (!error) return errored(null, 'Gemini gave no reply', true);
 	const code = isObject(error) ? error.code : undefined;
-	if (code === GRPC_CANCELLED) return toItem(key, unanswered('cancelled'));
-	return toItem(key, errored(error, 'Gemini gave no reason', GRPC_PASSING.has(code) || undefined));
+	if (code === GRPC_CANCELLED) return unanswered('cancelled');
+	return errored(error, 'Gemini gave no reason', GRPC_TRANSIENT.has(code) || undefined);
 }

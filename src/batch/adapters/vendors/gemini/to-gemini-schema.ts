@@ -1,7 +1,7 @@
 import type { JsonSchema } from '../../../contract';
 import { findCycle, omit, subschemas, type Schema } from '../../../output/schema';
 import { adaptSchema } from '../../schema/adapt-schema';
-import { always, among, BeyondDialectError, type Dialect } from '../../schema/dialect';
+import { among, BOUNDS, UnsupportedSchemaError, type Dialect } from '../../schema/dialect';
 
 const GEMINI: Dialect = {
 	vendor: 'Gemini',
@@ -9,22 +9,18 @@ const GEMINI: Dialect = {
 		enum: (values) =>
 			(values as unknown[]).every((value) => ['string', 'number'].includes(typeof value)),
 		format: among('date-time', 'date', 'time'),
-		minimum: always,
-		maximum: always,
-		minItems: always,
-		maxItems: always,
+		...BOUNDS,
 	},
 	optionalProperties: true,
 	freeForm: true,
 	tuples: true,
-	describedRefs: false,
 };
 
 export function toGeminiSchema(schema: JsonSchema): JsonSchema {
 	const adapted = adaptSchema(schema, GEMINI);
 	const recursive = findCycle(adapted.$defs ?? {}, exceptOptionalProperties);
 	if (recursive) {
-		throw new BeyondDialectError(
+		throw new UnsupportedSchemaError(
 			GEMINI,
 			`a schema that contains itself other than through an optional property (at "${recursive}")`,
 			'Hold the "$ref" in a property that is not in "required"',

@@ -5,17 +5,16 @@ import type { BatchLabel, BatchSnapshot } from '../../base/base-adapter';
 import {
 	FileAdapter,
 	hasLabel,
-	metadataSchema,
-	optionalFileId,
+	listedBatch,
 	toMetadata,
 	type FileCalls,
 } from '../../base/file-adapter';
-import { createdId, pathSegment } from '../../base/ids';
-import { count, timestamp } from '../../base/reply-fields';
+import { createdId, optionalFileId, pathSegment } from '../../base/ids';
+import { count } from '../../base/reply-fields';
 import { toBatchState } from '../../base/to-batch-state';
 import { chatCodec } from '../../codec/chat-completions';
 import { embeddingsCodec } from '../../codec/embeddings';
-import { readCompatibleBody } from '../../codec/http-result-line';
+import { readCompatibleBody } from '../../codec/read-compatible-body';
 import { attachmentUrl } from '../../codec/request-codec';
 import { listAll } from '../../http/list-all';
 import { jsonBody, type RequestBody } from '../../http/request-body';
@@ -53,16 +52,7 @@ const jobSchema = z.object({
 
 const jobListSchema = z.object({
 	total: z.number(),
-	data: z
-		.array(
-			z.object({
-				id: z.string(),
-				created_at: timestamp,
-				input_files: z.array(z.string()).nullish(),
-				metadata: metadataSchema,
-			}),
-		)
-		.default([]),
+	data: z.array(listedBatch.extend({ input_files: z.array(z.string()).nullish() })).default([]),
 });
 
 const modelListSchema = z.object({
@@ -145,9 +135,7 @@ export class MistralAdapter extends FileAdapter {
 			const { data, total } = await this.transport.read('list its batches', jobListSchema, send);
 			seen += data.length;
 			const entries = data
-				.filter(
-					(job) => hasLabel(job.metadata, label) || job.input_files?.some((id) => id === inputRef),
-				)
+				.filter((job) => hasLabel(job, label) || job.input_files?.some((id) => id === inputRef))
 				.map(({ id, created_at: createdAt }) => ({ id, createdAt }));
 			const last = data.at(-1);
 			if (seen >= total || (last?.created_at ?? Infinity) < notBefore) return { entries };

@@ -1,22 +1,13 @@
 import type { JsonSchema } from '../../../contract';
 import { findCycle, subschemas } from '../../../output/schema';
-import { always, isScalarList, type Dialect } from '../../schema/dialect';
+import { BOUNDS, isScalarList, type Dialect } from '../../schema/dialect';
 import { strictOrLoose, type StrictOrLoose } from '../../schema/strict-or-loose';
 
 /** Mistral publishes no list of keywords and is reported to refuse `format`, so only the plainest are sent. */
 const MISTRAL: Dialect = {
 	vendor: 'Mistral',
-	keywords: {
-		enum: isScalarList,
-		minimum: always,
-		maximum: always,
-		minItems: always,
-		maxItems: always,
-	},
+	keywords: { enum: isScalarList, ...BOUNDS },
 	optionalProperties: true,
-	freeForm: false,
-	tuples: false,
-	describedRefs: false,
 };
 
 export function toMistralSchema(schema: JsonSchema): StrictOrLoose {

@@ -8,16 +8,15 @@ import type { BatchLabel, BatchSnapshot } from '../../base/base-adapter';
 import {
 	FileAdapter,
 	hasLabel,
-	metadataSchema,
-	optionalFileId,
+	listedBatch,
 	toMetadata,
 	type FileCalls,
 } from '../../base/file-adapter';
-import { checkId, createdId } from '../../base/ids';
-import { count, optionalText, timestamp } from '../../base/reply-fields';
+import { checkId, createdId, optionalFileId } from '../../base/ids';
+import { count, optionalText } from '../../base/reply-fields';
 import { toBatchState } from '../../base/to-batch-state';
 import { embeddingsCodec } from '../../codec/embeddings';
-import { readCompatibleBody } from '../../codec/http-result-line';
+import { readCompatibleBody } from '../../codec/read-compatible-body';
 import type { RequestCodec } from '../../codec/request-codec';
 import type { AdapterSetup } from '../../config/vendor';
 import { listAll } from '../../http/list-all';
@@ -41,14 +40,7 @@ const batchSchema = z.object({
 });
 
 const batchListSchema = z.object({
-	data: z.array(
-		z.object({
-			id: z.string(),
-			created_at: timestamp,
-			input_file_id: optionalText,
-			metadata: metadataSchema,
-		}),
-	),
+	data: z.array(listedBatch.extend({ input_file_id: optionalText })),
 	has_more: z.boolean().nullish(),
 	// Some services page this way instead.
 	paging: z.object({ next_cursor: optionalText }).nullish(),
@@ -146,6 +138,7 @@ export abstract class CompatibleAdapter extends FileAdapter {
 
 	protected async findBatches(label: BatchLabel, notBefore: number, inputRef: string | null) {
 		const upload = inputRef ? unwrapFileId(inputRef) : undefined;
+		const isOurUpload = (id?: string | null) => id && unwrapFileId(id).id === upload?.id;
 		let cursorName = 'after';
 
 		return await listAll(this.transport, async (cursor) => {
@@ -154,10 +147,7 @@ export abstract class CompatibleAdapter extends FileAdapter {
 				this.client.get('/batches', { ...options, query }).asResponse(),
 			);
 			const entries = page.data
-				.filter(
-					({ metadata, input_file_id: fileId }) =>
-						hasLabel(metadata, label) || (fileId && unwrapFileId(fileId).id === upload?.id),
-				)
+				.filter((batch) => hasLabel(batch, label) || isOurUpload(batch.input_file_id))
 				.map(({ id, created_at: createdAt }) => ({ id, createdAt }));
 
 			if (page.paging?.next_cursor) {

@@ -1,8 +1,7 @@
-import type { Attachment, JsonObject, JsonValue } from '../../../contract';
+import type { Attachment, JsonObject, JsonValue, RawResultItem } from '../../../contract';
 import { isObject } from '../../../output/json';
 import { usageOf } from '../../codec/chat-completions';
 import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../../codec/merge-params';
-import { entriesOf, fieldsOf, textOf } from '../../codec/read-value';
 import {
 	attachmentUrl,
 	conversation,
@@ -11,7 +10,8 @@ import {
 	type RequestSettings,
 	type TextCodec,
 } from '../../codec/request-codec';
-import { answered, errored, type Outcome } from '../../codec/result-item';
+import { answered, errored } from '../../codec/result-item';
+import { entriesOf, fieldsOf, textOf } from '../../http/read-value';
 import { toOpenAiSchema } from './to-openai-schema';
 
 const EXPLICIT = { mode: 'explicit' };
@@ -68,7 +68,7 @@ export function responsesCodec(controlsCache: (model: string) => boolean): TextC
 	};
 }
 
-export function readResponse(body: JsonObject): Outcome | undefined {
+export function readResponse(body: JsonObject): RawResultItem | undefined {
 	if (!Array.isArray(body.output)) return undefined;
 	const output = body.output.map(fieldsOf);
 	const model = textOf(body.model);

@@ -1,9 +1,10 @@
 import type { JsonSchema } from '../../../contract';
+import { COMMON_FORMATS } from '../../../output/keywords';
 import { allSchemas, omit, refName, subschemas, type Schema } from '../../../output/schema';
 import {
 	always,
 	among,
-	COMMON_FORMATS,
+	BOUNDS,
 	isScalarList,
 	isSimplePattern,
 	type Dialect,
@@ -16,18 +17,11 @@ const OPENAI: Dialect = {
 		enum: isScalarList,
 		pattern: isSimplePattern,
 		format: among(...COMMON_FORMATS),
-		minimum: always,
-		maximum: always,
+		...BOUNDS,
 		exclusiveMinimum: always,
 		exclusiveMaximum: always,
 		multipleOf: always,
-		minItems: always,
-		maxItems: always,
 	},
-	optionalProperties: false,
-	freeForm: false,
-	tuples: false,
-	describedRefs: false,
 };
 
 const MAX_PROPERTIES = 5000;

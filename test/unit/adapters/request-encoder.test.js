@@ -81,6 +81,11 @@ test('a row never gets the settings of the row before it', async () => {
 	check();
 });
 
+test('a directive that is given is used, and not built again', async () => {
+	const encode = (await connect('openai')).requestEncoder(JSON_OUTPUT, { text: 'given' });
+	expect(JSON.parse(encode({ model: 'm', prompt: 'Hi' }, 'id')).body.text).toBe('given');
+});
+
 test('half an emoji is made well-formed, and text that looks like one is kept', async () => {
 	const body = await bodyOf('openai', { prompt: 'a\ud83d \\ud83d', systemPrompt: '\udc00' });
 	expect(body).toMatchObject({ input: 'a\ufffd \\ud83d', instructions: '\ufffd' });
@@ -177,36 +182,4 @@ test.each(
 )('$name refuses a request with "$words"', async ({ name, request, words }) => {
 	await expect(bodyOf(name, request)).rejects.toThrow(LlmBatchInputError);
 	await expect(bodyOf(name, request)).rejects.toThrow(words);
-});
-
-test('a batch at the limits passes, and one past them is refused with the figures', async () => {
-	const adapter = await connect('openai');
-	const full = { requestCount: 50_000, byteLength: 200e6, longestCustomId: 'i'.repeat(64) };
-	const validate = (change) => () => adapter.validateRequests({ ...full, ...change });
-	expect(validate({})).not.toThrow();
-	expect(validate({ requestCount: 0 })).toThrow('no requests');
-	expect(validate({ requestCount: 50_001 })).toThrow('50001 requests, and the limit is 50000');
-	expect(validate({ byteLength: 200e6 + 1 })).toThrow('200.000001 MB, and the limit is 200 MB');
-	expect(validate({ longestCustomId: 'i'.repeat(65) })).toThrow('65 characters');
-	expect(() => adapter.checkCustomIdLength('k'.repeat(62), 10)).not.toThrow();
-	expect(() => adapter.checkCustomIdLength('k'.repeat(62), 11)).toThrow('65 characters');
-});
-
-test.each([
-	['openai', ' openai:gpt-5-mini', 'gpt-5-mini'],
-	['openai', 'ft:gpt-4o-mini:acme::a1', 'ft:gpt-4o-mini:acme::a1'],
-	['gemini', 'gemini:models/gemini-3.8-flash', 'gemini-3.8-flash'],
-	['custom', 'mistral:7b', 'mistral:7b'],
-	['custom', 'custom:7b', 'custom:7b'],
-])('%s reads the model %j as %j', async (name, model, bare) => {
-	expect((await connect(name)).resolveRequestModel(model)).toBe(bare);
-});
-
-test.each([
-	['openai', 'anthropic:claude-haiku-4-5'],
-	['openai', 'openai:'],
-	['gemini', '../files/a'],
-])('%s refuses the model %j', async (name, model) => {
-	const adapter = await connect(name);
-	expect(() => adapter.resolveRequestModel(model)).toThrow(LlmBatchInputError);
 });

@@ -18,5 +18,3 @@ export const textOf = (value: unknown) => (typeof value === 'string' ? value : n
 /** Some vendors send counts as strings. */
 export const countOf = (value: unknown) =>
 	typeof value === 'number' ? value : Number(textOf(value)) || 0;
-
-export const idOf = (value: unknown) => (typeof value === 'number' ? String(value) : textOf(value));

@@ -24,13 +24,8 @@ export function createGuardedFetch(
 
 	function checkTarget(url: URL): void {
 		if (url.protocol === 'https:' || url.protocol === base.protocol) return;
-		throw new LlmBatchVendorError(
-			`The endpoint pointed to a ${url.protocol} address, which is not secure`,
-			{
-				fault: 'blocked',
-				remedy: REMEDIES.blocked,
-			},
-		);
+		const message = `The endpoint pointed to a ${url.protocol} address, which is not secure`;
+		throw new LlmBatchVendorError(message, { fault: 'blocked', remedy: REMEDIES.blocked });
 	}
 
 	async function follow(url: URL, init: RequestInit): Promise<Response> {

@@ -1,12 +1,7 @@
 const { calcPrice, findProvider } = require('@pydantic/genai-prices');
 const fc = require('fast-check');
 
-const {
-	estimateAttachmentTokens,
-	estimateInputTokens,
-	estimateTextTokens,
-	loadPriceList,
-} = require('../../../src/batch/pricing');
+const { loadPriceList } = require('../../../src/batch/pricing');
 
 const MILLION_EACH = { inputTokens: 1e6, outputTokens: 1e6 };
 
@@ -122,27 +117,5 @@ describe('overrides', () => {
 
 	test.each([-1, NaN])('refuses the price %s', async (inputPerMillion) => {
 		await expect(loadPriceList(null, { inputPerMillion })).rejects.toThrow(/input price/);
-	});
-});
-
-describe('estimates', () => {
-	test('counts four ASCII characters, or one CJK character, as a token', () => {
-		expect(['', 'word'.repeat(10), '語'.repeat(10)].map(estimateTextTokens)).toEqual([0, 10, 10]);
-	});
-
-	test('counts every message of a request', () => {
-		expect(
-			estimateInputTokens({
-				prompt: 'word',
-				systemPrompt: 'word',
-				turns: [{ role: 'user', content: 'word' }],
-			}),
-		).toBe(15);
-	});
-
-	test('sizes a PDF by its bytes, up to a cap', () => {
-		expect([1, 500_000, 1e9, null].map((bytes) => estimateAttachmentTokens('pdf', bytes))).toEqual([
-			2000, 20_000, 1_200_000, 10_000,
-		]);
 	});
 });
