@@ -1,8 +1,15 @@
-import type { AbsentReason, ExtractedOutput, JsonValue } from '../contract';
+import type { AbsentReason, ExtractedOutput, JsonValue, OutputSpec } from '../contract';
 
 export type CheckedOutput =
 	| { ok: true; value: JsonValue }
 	| { ok: false; message: string; rawOutput: string | null; cutOff: boolean };
+
+export interface CompiledOutput {
+	spec: OutputSpec;
+	/** The top-level property names of an object answer, or null where there are none to list. */
+	columns: string[] | null;
+	check(extracted: ExtractedOutput): CheckedOutput;
+}
 
 export type PresentOutput = Exclude<ExtractedOutput, { kind: 'absent' }>;
 

@@ -1,6 +1,11 @@
 import type { JsonObject, JsonSchema, JsonValue } from '../contract';
-import { checkWith, invalid, type CheckedOutput, type PresentOutput } from './check-output';
-import type { CompiledOutput } from './compile-output';
+import {
+	checkWith,
+	invalid,
+	type CheckedOutput,
+	type CompiledOutput,
+	type PresentOutput,
+} from './check-output';
 import { createRestorer } from './create-restorer';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';

@@ -1,15 +1,8 @@
-import { LlmBatchInputError, type ExtractedOutput, type OutputSpec } from '../contract';
-import { checkEmbedding, checkText, checkWith, type CheckedOutput } from './check-output';
+import { LlmBatchInputError, type OutputSpec } from '../contract';
+import { checkEmbedding, checkText, checkWith, type CompiledOutput } from './check-output';
 
 /** What the user asked for. The schema is their own, with a root of any type. */
 export type OutputFormat = OutputSpec;
-
-export interface CompiledOutput {
-	spec: OutputSpec;
-	/** The top-level property names of an object answer, or null where there are none to list. */
-	columns: string[] | null;
-	check(extracted: ExtractedOutput): CheckedOutput;
-}
 
 /** Turns an output format into what is asked of the vendor and the check of what comes back. */
 export async function compileOutput(format: OutputFormat): Promise<CompiledOutput> {

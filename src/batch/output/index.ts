@@ -1,5 +1,5 @@
-export type { CheckedOutput } from './check-output';
-export { compileOutput, type CompiledOutput, type OutputFormat } from './compile-output';
+export type { CheckedOutput, CompiledOutput } from './check-output';
+export { compileOutput, type OutputFormat } from './compile-output';
 export { parseSchema } from './parse-schema';
 export { schemaFromExample } from './schema-from-example';
 export { schemaFromFields, type FieldDefinition } from './schema-from-fields';
