@@ -39,6 +39,6 @@ export class LlmBatch implements INodeType {
 	};
 
 	async execute(this: IExecuteFunctions) {
-		return [await (await import('./actions/router.js')).route(this)];
+		return (await import('./actions/router.js')).route(this);
 	}
 }

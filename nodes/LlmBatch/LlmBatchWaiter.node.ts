@@ -2,8 +2,10 @@ import type { IExecuteFunctions, INodeType, INodeTypeDescription } from 'n8n-wor
 
 import { credentials, providerField, storeField } from './descriptions/connection';
 import { credentialTest } from './methods/credential-test';
+import type { Format1Ticket } from './parking/format-1';
+import type { Ticket } from './parking/ticket';
 
-/** The steps of a parked wait. Only the workflows that `parking/` builds use this node. */
+/** Checks on jobs for a parked node. Only the workflows that `parking/` builds use this node. */
 export class LlmBatchWaiter implements INodeType {
 	description: INodeTypeDescription = {
 		displayName: 'LLM Batch Waiter',
@@ -12,17 +14,15 @@ export class LlmBatchWaiter implements INodeType {
 		group: ['transform'],
 		version: 1,
 		hidden: true,
-		subtitle: '={{ $parameter.step }}',
 		description: 'Waits for a job on behalf of an LLM Batch node',
 		defaults: { name: 'LLM Batch Waiter' },
 		inputs: ['main'],
-		// eslint-disable-next-line n8n-nodes-base/node-class-description-outputs-wrong -- steps branch
-		outputs: ['main', 'main'],
+		outputs: ['main'],
 		credentials,
 		properties: [
 			providerField,
 			storeField,
-			{ displayName: 'Step', name: 'step', type: 'string', default: '' },
+			{ displayName: 'Step', name: 'step', type: 'hidden', default: '' },
 			{ displayName: 'Ticket', name: 'ticket', type: 'hidden', default: '' },
 		],
 	};
@@ -30,6 +30,10 @@ export class LlmBatchWaiter implements INodeType {
 	methods = { credentialTest };
 
 	async execute(this: IExecuteFunctions) {
-		return (await import('./parking/steps.js')).runStep(this);
+		const { step, ticket } = this.getNode().parameters as { step: string; ticket: string };
+		const parsed = JSON.parse(ticket) as Ticket | Format1Ticket;
+		return parsed.format === 1
+			? (await import('./parking/format-1.js')).runFormat1Step(this, step, parsed)
+			: (await import('./parking/run-helper.js')).runHelper(this, parsed);
 	}
 }

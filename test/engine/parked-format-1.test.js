@@ -1,52 +1,59 @@
-const { LlmBatchWaiter } = require('../../nodes/LlmBatch/LlmBatchWaiter.node');
+// The Collect step alone. test/e2e/upgrade.test.js parks whole waits under the earlier release.
 const { parseRowOptions } = require('../../nodes/LlmBatch/items/row-shape');
-const { systemClock } = require('../../src/batch');
+const { HOUR, MINUTE, startWait } = require('../../src/batch');
 const { answerFor } = require('../fake-vendor');
-const { breakStore, execute, nodeTypes, operate, rowsOf, submit } = require('./harness');
+const { breakStore, code, current, rowsOf, submit } = require('./harness');
+const { createInstance, WAITER } = require('./instance');
 
 const rows = rowsOf('one', 'two');
-const WAITER = 'n8n-nodes-llm-batch.llmBatchWaiter';
-nodeTypes[WAITER] = new LlmBatchWaiter();
 
-describe('the Collect step', () => {
-	const failure = { message: 'It timed out' };
-	const stack = [{ data: { main: [[{ json: { secret: 'kept' } }]] } }];
-	const parked = { waitTill: new Date(), executionData: { nodeExecutionStack: stack } };
+let n8n;
+beforeEach(() => void (n8n = createInstance()));
 
-	function collect(progress, { onError = 'continue', caller, parent = parked } = {}) {
-		const delivery = { kind: 'rows', options: parseRowOptions({}), output: { kind: 'text' } };
-		const ticket = JSON.stringify({ parentExecutionId: 'parent', jobIds: [], onError, delivery });
-		const own = { parentExecution: caller && { executionId: caller } };
-		return execute(
-			[{ name: 'Collect', type: WAITER, parameters: { step: 'Collect', ticket } }],
-			[{ state: { jobs: [] }, ...progress }],
-			{ getRunExecutionData: async (id) => (id === 'parent' ? parent : own) },
-		);
-	}
-
-	test("fails its own caller's rows one by one", async () => {
-		const { outputs } = await collect({ failure }, { caller: 'parent' });
-		expect(outputs.Collect[0]).toMatchObject([{ json: { secret: 'kept' } }]);
+async function collect(onError) {
+	current.vendor.hold = true;
+	const job = await submit(rows);
+	const pause = code('Pause', async (items, node) => {
+		await node.putExecutionToWait(new Date('3000-01-01'));
+		return [items];
 	});
-
-	test.each([
-		['it has no caller', {}],
-		['its ticket names another execution', { caller: 'other' }],
-		['its caller never parked', { caller: 'parent', parent: { ...parked, waitTill: undefined } }],
-	])('gives the error and no rows when %s', async (_, options) => {
-		const { error, outputs } = await collect({ failure }, options);
-		expect(error.message).toContain('It timed out');
-		expect(JSON.stringify(outputs)).not.toContain('secret');
+	const caller = await n8n.start([pause], [{ secret: 'kept' }]);
+	const ticket = JSON.stringify({
+		format: 1,
+		parentExecutionId: caller.id,
+		jobIds: [job.jobId],
+		settings: { pollSeconds: 10, timeoutHours: 1, cancelOnTimeout: false, waitMode: 'park' },
+		timeoutAt: Date.now() + HOUR,
+		onError,
+		delivery: { kind: 'rows', options: parseRowOptions({}), output: { kind: 'text' } },
+		state: { ...startWait(1, 10), jobs: [job], nextCheckAt: Date.now() },
 	});
+	const node = { name: 'Collect', type: WAITER, parameters: { step: 'Collect', ticket } };
+	return await n8n.start([node], [{}]);
+}
 
-	test("retries a store's fault for half a minute", async () => {
-		const { json: jobs } = await operate('wait', [await submit(rows)]);
-		const sleep = jest.spyOn(systemClock, 'sleep').mockResolvedValue();
-		await breakStore(5);
-		const { outputs } = await collect({ state: { jobs } }, { onError: 'stop' });
-		expect(outputs.Collect[0].map(({ json }) => json.output)).toEqual(
-			['one', 'two'].map(answerFor),
-		);
-		expect(sleep.mock.calls.reduce((total, [ms]) => total + ms, 0)).toBe(30_000);
-	});
+const jsonOf = ({ outputs }) => outputs.Collect[0].map(({ json }) => json);
+
+test('it waits, rides out a fault of the store, and gives the rows', async () => {
+	const outer = await collect('stop');
+	await breakStore(1);
+	await n8n.resume(outer);
+	current.vendor.release();
+	await n8n.pass(MINUTE);
+	expect(jsonOf(outer)).toMatchObject(rows.map((row) => ({ ...row, output: answerFor(row.text) })));
+});
+
+test('it keeps the first timeout', async () => {
+	const outer = await collect('stop');
+	await n8n.pass(61 * MINUTE);
+	expect(outer.error.message).toContain('did not end within');
+});
+
+test("under Continue it fails the job's rows one by one, and shows no other execution's", async () => {
+	const outer = await collect('continue');
+	await n8n.pass(61 * MINUTE);
+	expect(jsonOf(outer)).toMatchObject(
+		rows.map((row) => ({ ...row, llmBatch: { status: 'error' } })),
+	);
+	expect(outer.saved).not.toContain('secret');
 });

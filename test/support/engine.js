@@ -59,6 +59,7 @@ function credentialsHelper(credentials) {
  * @param options.credentials decrypted data by type, given to each node that declares the type
  * @param options.items whole input items; `rows` is short for items that have only `json`
  * @param options.getRunExecutionData answers a node's `getExecutionDataById`
+ * @param options.data what n8n stored of an execution, to go on from there
  * @param options.signal aborting it stops the execution, as the editor's Stop button does
  * @param options.additionalData anything else n8n hands its engine, such as `variables`
  */
@@ -75,6 +76,7 @@ async function runWorkflow({
 	getRunExecutionData = async () => undefined,
 	signal,
 	additionalData,
+	data: stored,
 }) {
 	const types = { ...testNodeTypes, ...nodeTypes };
 	const withCredentials = (node) => {
@@ -110,7 +112,7 @@ async function runWorkflow({
 			...additionalData,
 		},
 		mode,
-		createRunExecutionData({ executionData: { nodeExecutionStack: [start] } }),
+		stored ?? createRunExecutionData({ executionData: { nodeExecutionStack: [start] } }),
 	).processRunExecutionData(workflow);
 
 	if (signal?.aborted) running.cancel();

@@ -22,8 +22,9 @@ import {
 } from '../descriptions/row-options';
 import type { JobNote } from '../items/job-input';
 import { jobItem, progressOf, readJobId } from '../items/job-item';
-import { collectItems, looksFailed, resultItems, type RowDelivery } from '../items/result-items';
+import { looksFailed, resultItems, type RowDelivery } from '../items/result-items';
 import { findUnknownKeptField, parseRowOptions, type RowOptions } from '../items/row-shape';
+import { collectItems } from '../items/size-limit';
 import { OutcomeError } from '../runtime/errors';
 import { forEachJobItem, readOnError } from '../runtime/on-error';
 import { addHint } from '../runtime/hints';

@@ -1,8 +1,4 @@
-import {
-	ManualExecutionCancelledError,
-	type IExecuteFunctions,
-	type INodeExecutionData,
-} from 'n8n-workflow';
+import { ManualExecutionCancelledError, type IExecuteFunctions } from 'n8n-workflow';
 
 import { LlmBatchInputError, type BatchContext } from '../../../src/batch';
 import { rowShapeOptions } from '../descriptions/row-options';
@@ -10,7 +6,9 @@ import type { Operation } from '../descriptions/scope';
 import { readOutputFormat } from '../items/output-format';
 import { failedItem, failedRows } from '../items/result-items';
 import { parseRowOptions, rowShape, type RowShape } from '../items/row-shape';
+import { withParking, type ItemsOrTicket, type Resumption } from '../parking/with-parking';
 import { explain, toNodeError } from '../runtime/errors';
+import { assertSupported } from '../runtime/n8n-version';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
 import { readConnection, withSession } from '../runtime/session';
@@ -22,7 +20,11 @@ import { run } from './run.operation';
 import { submit } from './submit.operation';
 import { wait } from './wait.operation';
 
-type Action = (node: IExecuteFunctions, context: BatchContext) => Promise<INodeExecutionData[]>;
+type Action = (
+	node: IExecuteFunctions,
+	context: BatchContext,
+	resumption: Resumption,
+) => Promise<ItemsOrTicket>;
 
 const actions: Record<Operation, Action> = {
 	run,
@@ -34,21 +36,24 @@ const actions: Record<Operation, Action> = {
 	estimate,
 };
 
-export async function route(node: IExecuteFunctions): Promise<INodeExecutionData[]> {
+export async function route(node: IExecuteFunctions) {
 	const operation = node.getNodeParameter('operation', 0) as Operation;
 	const signal = node.getExecutionCancelSignal();
 	try {
 		// Retry On Fail runs the node again even after a stop.
 		signal?.throwIfAborted();
+		assertSupported();
 		if (!Object.hasOwn(actions, operation)) {
 			throw new LlmBatchInputError(
 				`'Operation' cannot be '${operation}'`,
 				`Use one of: ${Object.keys(actions).join(', ')}.`,
 			);
 		}
-		if (node.getInputData().length === 0) return [];
-		return await withSession(node, readConnection(node), (context) =>
-			actions[operation](node, context),
+		if (node.getInputData().length === 0) return [[]];
+		return await withParking(node, (resumption) =>
+			withSession(node, readConnection(node), (context) =>
+				actions[operation](node, context, resumption),
+			),
 		);
 	} catch (error) {
 		// With any other error, n8n would report a stopped execution as failed.
@@ -58,9 +63,11 @@ export async function route(node: IExecuteFunctions): Promise<INodeExecutionData
 		if (onError === 'stop') throw toNodeError(node.getNode(), error);
 		const reason = explain(error);
 		const inputs = node.getInputData();
-		return operation === 'run'
-			? failedRows(inputs, reason, await bestShape(node), onError)
-			: inputs.map((input, index) => failedItem(input, index, reason, onError));
+		return [
+			operation === 'run'
+				? failedRows(inputs, reason, await bestShape(node), onError)
+				: inputs.map((input, index) => failedItem(input, index, reason, onError)),
+		];
 	}
 }
 

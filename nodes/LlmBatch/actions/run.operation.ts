@@ -1,56 +1,68 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError, recordDelivery, type BatchContext } from '../../../src/batch';
+import {
+	bestEffort,
+	LlmBatchInputError,
+	openJob,
+	recordDelivery,
+	type BatchContext,
+} from '../../../src/batch';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
-import { readJobInput } from '../items/job-input';
-import { collectItems, resultItems } from '../items/result-items';
+import { readJobInput, readVectorLength } from '../items/job-input';
+import { repairInput } from '../items/repair-input';
+import { resultItems } from '../items/result-items';
 import {
 	findUnknownKeptField,
 	parseRowOptions,
 	rowShape,
 	type RowOptions,
 } from '../items/row-shape';
-import { awaitJobs } from '../parking/await-jobs';
+import { assertRowsWillFit, collectItems } from '../items/size-limit';
+import { awaitJobs, openTicket } from '../parking/await-jobs';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
+import type { ItemsOrTicket, Resumption } from '../parking/with-parking';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
 import { hintAtJob, planJob, startJob } from './start-job';
 
-export async function run(node: IExecuteFunctions, context: BatchContext) {
-	const input = readJobInput(node, context.adapter);
-	const { items } = input;
-	// Everything that could refuse the node's settings goes before anything is sent.
+export async function run(
+	node: IExecuteFunctions,
+	context: BatchContext,
+	{ ticket, retriedJobIds }: Resumption,
+): Promise<ItemsOrTicket> {
+	const inputs = node.getInputData();
 	const options = parseRowOptions(
 		readOptions(node, [...rowShapeOptions, failOnPartialErrorOption]),
 	);
-	await rowShape(options, input.options.output);
-	assertFieldsExist(options, node.getInputData());
-	const settings = readWaitSettings(node);
-	assertTimeToWait(node, settings.timeoutHours, input.options.deadlineMinutes);
+	// A Retry plans anew, as its settings may have been corrected. The earlier job may be gone.
+	for (const id of retriedJobIds ?? []) {
+		await bestEffort(context, `read job ${id}`, () => repairInput(context, id, inputs));
+	}
+	const waited = await awaitJobs(node, context, ticket ?? (await start(node, context, options)));
+	if (!Array.isArray(waited)) return waited;
 
-	const first = await startJob(node, context, await planJob(context, input));
-	// n8n pairs a resumed node's items by position, which is wrong once rows are left out.
-	const leavesRowsOut = first.job.requestCount < items.length;
-	const waited = await awaitJobs(node, context, {
-		jobs: new Map([[first.job.jobId, first.job]]),
-		settings: leavesRowsOut ? { ...settings, waitMode: 'hold' } : settings,
-		delivery: { kind: 'rows', options, output: input.options.output },
-	});
-	if ('parked' in waited) return waited.parked;
-
-	const job = waited.jobs[0]!;
+	const job = waited[0]!;
+	if (ticket) await repairInput(context, job.jobId, inputs);
+	const delivery = { options, onError: readOnError(node), inputs, withBinaries: true };
 	const rows = await collectItems(
-		resultItems(context, job, {
-			options,
-			onError: readOnError(node),
-			inputs: items,
-			withBinaries: true,
-			pairedItem: (item) => ({ item }),
-		}),
+		resultItems(context, job, { ...delivery, pairedItem: (item) => ({ item }) }),
 	);
 	await recordDelivery(context, job.jobId, node.getExecutionId());
-	hintAtJob(node, job, items.length);
+	hintAtJob(node, job, (await openJob(context, job.jobId)).settings.rowCount);
 	return rows;
+}
+
+async function start(node: IExecuteFunctions, context: BatchContext, options: RowOptions) {
+	const input = readJobInput(node, context.adapter);
+	// Everything that could refuse the node's settings goes before anything is sent.
+	await rowShape(options, input.options.output);
+	assertFieldsExist(options, node.getInputData());
+	assertRowsWillFit(input.items, readVectorLength(node, context.adapter, input.options.output));
+	const settings = readWaitSettings(node);
+	assertTimeToWait(node, settings.timeoutHours, input.options);
+
+	const { job } = await startJob(node, context, await planJob(context, input));
+	return openTicket(node, settings, new Map([[job.jobId, job]]));
 }
 
 /** Rows without their key could not be written back, which would show only after paying. */

@@ -12,7 +12,7 @@ export async function submit(
 	context: BatchContext,
 ): Promise<INodeExecutionData[]> {
 	const input = readJobInput(node, context.adapter);
-	if (isAwaitedDownstream(node)) assertTimeToWait(node, Infinity, input.options.deadlineMinutes);
+	if (isAwaitedDownstream(node)) assertTimeToWait(node, Infinity, input.options);
 
 	const origin = { ...input.origin, detached: true };
 	const jobId = await planJob(context, { ...input, origin });

@@ -1,29 +1,27 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import {
-	checkJob,
-	isJobId,
-	isTransient,
-	openJob,
-	type BatchContext,
-	type JobSummary,
-} from '../../../src/batch';
+import { checkJob, isJobId, isTransient, openJob } from '../../../src/batch';
+import type { BatchContext, JobSummary } from '../../../src/batch';
 import { jobItem, readJobId, showProgress } from '../items/job-item';
-import { awaitJobs } from '../parking/await-jobs';
-import { jobItemsOf, type JobSlot } from '../parking/ticket';
+import { awaitJobs, openTicket } from '../parking/await-jobs';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
+import type { ItemsOrTicket, Resumption } from '../parking/with-parking';
 import { forEachJobItem } from '../runtime/on-error';
 
-export async function wait(node: IExecuteFunctions, context: BatchContext) {
+export async function wait(
+	node: IExecuteFunctions,
+	context: BatchContext,
+	{ ticket }: Resumption,
+): Promise<ItemsOrTicket> {
 	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
 	const settings = readWaitSettings(node);
 
 	async function firstCheck(id: string): Promise<JobSummary> {
 		const stored = isJobId(id) && !isSingleCheck ? await openJob(context, id) : undefined;
 		if (stored?.state === 'in_progress') {
-			assertTimeToWait(node, settings.timeoutHours, stored.settings.deadlineMinutes);
+			assertTimeToWait(node, settings.timeoutHours, stored.settings);
 		}
-		return (await checkJob(context, id, { maySpend: true })).job;
+		return (await checkJob(context, id, { maySpend: !ticket })).job;
 	}
 
 	// The first check shows which items name no job, so that under "Continue" the others go on.
@@ -42,11 +40,16 @@ export async function wait(node: IExecuteFunctions, context: BatchContext) {
 	showProgress(node, [...jobs.values()]);
 	if (isSingleCheck) return checked;
 
-	const slots: JobSlot[] = checked.map((item, index) => ({ item, jobId: ids.get(index) }));
-	const waited = await awaitJobs(node, context, {
-		jobs,
-		settings,
-		delivery: { kind: 'jobs', slots },
-	});
-	return 'parked' in waited ? waited.parked : jobItemsOf(slots, waited.jobs);
+	const jobIds = [...jobs.keys()];
+	const resumed = ticket && {
+		...ticket,
+		jobIds,
+		state: { ...ticket.state, jobs: [...jobs.values()] },
+	};
+	const waited = await awaitJobs(node, context, resumed ?? openTicket(node, settings, jobs));
+	if (!Array.isArray(waited)) return waited;
+	const ended = new Map(jobIds.map((id, place) => [id, waited[place]!]));
+	return checked.map((item, index) =>
+		ids.has(index) ? jobItem(item, ended.get(ids.get(index)!)!, index) : item,
+	);
 }

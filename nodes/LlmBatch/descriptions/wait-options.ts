@@ -43,6 +43,12 @@ export const waitOptions: INodeProperties[] = [
 		options: [
 			{ name: 'Park', value: 'park', description: 'Holds no worker and survives a restart' },
 			{
+				name: 'Always Park',
+				value: 'parkAlways',
+				description:
+					"Also in a sub-workflow that is given one item. Rows are lost if its caller runs it 'once for each item'.",
+			},
+			{
 				name: 'Hold',
 				value: 'hold',
 				description: 'Keeps the execution running, for a webhook that must answer',

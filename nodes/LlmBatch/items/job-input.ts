@@ -10,7 +10,8 @@ import {
 } from '../../../src/batch';
 import { channelOption, jobOptions, pricingOptions } from '../descriptions/job-options';
 import { addHint, formatCount } from '../runtime/hints';
-import { readOptions } from '../runtime/options';
+import { locatorPath, readOptions } from '../runtime/options';
+import { rowParameter } from '../templates';
 import { AttachmentReader } from './attachments';
 import { checkPrompt } from './check-prompt';
 import { readInputRows } from './input-rows';
@@ -43,7 +44,7 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 		const shown = `${formatCount(Math.min(testCount, items.length))} of ${formatCount(items.length)}`;
 		addHint(node, `'Test Rows' is on: ${shown} rows were run. A production run takes them all.`);
 		items = items.slice(0, testCount);
-		options.deadlineMinutes = 0;
+		options.tier = 'standard';
 	}
 
 	const inspection = checkPrompt(node, options);
@@ -70,4 +71,20 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 			note,
 		},
 	};
+}
+
+/** The longest in common use, assumed for a model that is not known. */
+const USUAL_VECTOR_LENGTH = 3072;
+
+/** How many numbers each answer will hold. */
+export function readVectorLength(
+	node: IExecuteFunctions,
+	adapter: BatchAdapter,
+	output: OutputFormat,
+) {
+	if (output.kind !== 'embedding') return 0;
+	const model = adapter.resolveRequestModel(
+		rowParameter(node, locatorPath(node, 'model'), '').text(0),
+	);
+	return output.dimensions ?? adapter.embeddingDimensions?.(model) ?? USUAL_VECTOR_LENGTH;
 }

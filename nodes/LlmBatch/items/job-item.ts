@@ -22,21 +22,29 @@ export function jobItem(input: INodeExecutionData, job: JobSummary, index: numbe
 	return input.binary ? { ...item, binary: input.binary } : item;
 }
 
+export const finishedRows = (job: JobSummary) =>
+	`${formatCount(job.finishedCount)} of ${formatCount(job.requestCount)} rows finished`;
+
 export function progressOf(job: JobSummary): string {
-	const rows = `${formatCount(job.finishedCount)} of ${formatCount(job.requestCount)} rows`;
 	return job.terminalReason
 		? `${job.terminalReason}: ${formatCount(job.counts.success)} of ${formatCount(job.requestCount)} rows answered`
-		: `in progress: ${rows} finished`;
+		: `in progress: ${finishedRows(job)}`;
 }
 
 /** Saved as the execution's custom data, which the API gives and some n8n plans show. */
-export function showProgress(node: IExecuteFunctions, jobs: readonly (JobSummary | null)[]): void {
+export function showProgress(node: IExecuteFunctions, jobs: readonly (JobSummary | null)[]) {
 	const job = jobs.find((each) => each?.status === 'in_progress') ?? jobs[0];
-	if (!job) return;
+	if (!job) return undefined;
 	const progress = progressOf(job);
-	if (node.customData.get('llmBatchProgress') !== progress) node.sendMessageToUI(progress);
-	node.customData.set('llmBatchJob', job.jobId.slice(0, 255));
-	node.customData.set('llmBatchProgress', progress);
+	// n8n 1.x gives it only to expressions.
+	const { customData } = node.getWorkflowDataProxy(0).$execution as Pick<
+		IExecuteFunctions,
+		'customData'
+	>;
+	if (customData.get('llmBatchProgress') !== progress) node.sendMessageToUI(progress);
+	customData.set('llmBatchJob', job.jobId.slice(0, 255));
+	customData.set('llmBatchProgress', progress);
+	return job;
 }
 
 /** When the store has lost a job, its last job item still tells where the answers are. */

@@ -107,10 +107,6 @@ function rowsFailed(job: JobSummary, reasons: Map<string, number>, hasNoAnswer: 
 			);
 }
 
-export async function collectItems(pages: AsyncIterable<INodeExecutionData[]>) {
-	return (await Array.fromAsync(pages)).flat();
-}
-
 /** Under "Continue", a failure of the whole node is still one item for each row. */
 export function failedRows(
 	inputs: INodeExecutionData[],

@@ -1,48 +1,109 @@
-import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import type { IExecuteFunctions } from 'n8n-workflow';
 
 import {
+	cancelJob,
 	hasEnded,
 	HOUR,
 	MINUTE,
+	SECOND,
 	startWait,
+	waitForJobs,
 	type BatchContext,
 	type JobSummary,
+	type WaitState,
 } from '../../../src/batch';
-import { readOnError } from '../runtime/on-error';
-import { keepChecking } from './keep-checking';
-import type { Delivery, Ticket } from './ticket';
+import { progressOf, showProgress, withBatchIds } from '../items/job-item';
+import { OutcomeError, withJobHint } from '../runtime/errors';
+import { executionState } from '../runtime/executions';
+import { addHint } from '../runtime/hints';
+import { planParking } from './plan-parking';
+import type { Ticket } from './ticket';
 import type { WaitSettings } from './wait-settings';
-import { runOuterWorkflow } from './workflows';
 
-/** n8n looks for due waits once a minute, so a shorter wait is quicker in place. */
-const IN_PLACE = MINUTE;
+/** n8n looks for due waits once a minute, so someone who is watching is served sooner in place. */
+const IN_PLACE = { editor: MINUTE, production: 3 * SECOND };
 
-interface Awaited {
-	/** The last that is known of each job, by its id. */
-	jobs: Map<string, JobSummary | null>;
-	settings: WaitSettings;
-	delivery: Delivery;
+/** `jobs` holds the last that is known of each job, by its id. */
+export function openTicket(
+	node: IExecuteFunctions,
+	settings: WaitSettings,
+	jobs: Map<string, JobSummary | null>,
+): Ticket {
+	const now = Date.now();
+	return {
+		format: 2,
+		executionId: node.getExecutionId(),
+		jobIds: [...jobs.keys()],
+		settings,
+		startedAt: now,
+		timeoutAt: now + settings.timeoutHours * HOUR,
+		state: { ...startWait(jobs.size, settings.pollSeconds), jobs: [...jobs.values()] },
+		hints: [],
+	};
 }
 
-/** Gives the ended jobs, or parks the execution and gives what the node should return meanwhile. */
+/** Gives the ended jobs, or the ticket to park with. Throws at the timeout. */
 export async function awaitJobs(
 	node: IExecuteFunctions,
 	context: BatchContext,
-	{ jobs, settings, delivery }: Awaited,
-): Promise<{ jobs: JobSummary[] } | { parked: INodeExecutionData[] }> {
-	const now = context.clock.now();
-	const ticket: Ticket = {
-		format: 1,
-		parentExecutionId: node.getExecutionId(),
-		jobIds: [...jobs.keys()],
-		settings,
-		timeoutAt: now + settings.timeoutHours * HOUR,
-		onError: readOnError(node),
-		delivery,
-		state: { ...startWait(jobs.size, settings.pollSeconds), jobs: [...jobs.values()] },
-	};
-	const until = settings.waitMode === 'hold' ? Infinity : now + IN_PLACE;
-	const state = await keepChecking(node, context, ticket, ticket.state, { until, maySpend: true });
-	if (hasEnded(state)) return { jobs: state.jobs as JobSummary[] };
-	return { parked: await runOuterWorkflow(node, { ...ticket, state }) };
+	ticket: Ticket,
+): Promise<JobSummary[] | Ticket> {
+	const isFirstTime = ticket.state.nextCheckAt === 0;
+	const inPlace = IN_PLACE[isFirstTime && node.getMode() === 'manual' ? 'editor' : 'production'];
+	const until = ticket.settings.waitMode === 'hold' ? Infinity : Date.now() + inPlace;
+	const state = await keepChecking(node, context, ticket, until);
+	if (hasEnded(state)) return state.jobs as JobSummary[];
+	if (!isFirstTime) return { ...ticket, state };
+
+	const { callerId, obstacle } = await planParking(node, ticket.settings);
+	if (!obstacle) return { ...ticket, state, callerId };
+	return await awaitJobs(node, context, hold(node, { ...ticket, state }, obstacle));
+}
+
+export function hold(node: IExecuteFunctions, ticket: Ticket, reason: string): Ticket {
+	const message = `The execution kept running while it waited, and would not have survived a restart, because ${reason}.`;
+	addHint(node, message, 'warning');
+	node.logger.warn(`LLM Batch: execution ${ticket.executionId} cannot park, because ${reason}`);
+	return { ...ticket, settings: { ...ticket.settings, waitMode: 'hold' } };
+}
+
+async function keepChecking(
+	node: IExecuteFunctions,
+	context: BatchContext,
+	ticket: Ticket,
+	until: number,
+): Promise<WaitState> {
+	const { jobIds, settings, timeoutAt, callerId, shiftEndsAt = Infinity } = ticket;
+	// Stopping a workflow does not stop its sub-executions.
+	if (callerId && (await executionState(node, callerId)) !== 'running') {
+		throw new OutcomeError(
+			'The execution that called this one was stopped, so nothing more was sent',
+			`What it had bought is kept: run the node again, or use Wait for Job with ${jobIds.join(', ')}.`,
+		);
+	}
+	// The pauses went on growing in the helper execution, to about a third of the time so far.
+	const grown = Math.min((Date.now() - ticket.startedAt) / 3, 5 * MINUTE);
+	let state = { ...ticket.state, intervalMs: Math.max(ticket.state.intervalMs, grown) };
+	const onCheck = (latest: WaitState) => showProgress(node, (state = latest).jobs);
+	// Between two helpers, sending is left to the next one, where a crash does no harm.
+	const maySpend = Date.now() < shiftEndsAt;
+	try {
+		const options = { ...settings, until, maySpend, onCheck, giveUpAt: timeoutAt };
+		await waitForJobs(context, jobIds, options, state);
+		if (hasEnded(state) || Date.now() < timeoutAt) return state;
+		if (settings.cancelOnTimeout) for (const id of jobIds) await cancelJob(context, id);
+	} catch (error) {
+		throw withJobHint(withBatchIds(error, state.jobs), jobIds);
+	}
+	throw timedOut(ticket, state);
+}
+
+function timedOut({ jobIds, settings }: Ticket, state: WaitState) {
+	const job = state.jobs.find((each) => each?.status === 'in_progress');
+	const notice = state.notice ?? job?.notice;
+	const progress = job ? ` (${progressOf(job)})` : '';
+	return new OutcomeError(
+		`The job did not end within its 'Timeout (Hours)' of ${settings.timeoutHours}${progress}${notice ? `. ${notice}` : ''}`,
+		`${settings.cancelOnTimeout ? 'It was cancelled, and the answers that had finished are kept' : 'It goes on at the vendor, and nothing is lost'}: run the node again, or use Wait for Job and Get Results with ${jobIds.join(', ')}.`,
+	);
 }

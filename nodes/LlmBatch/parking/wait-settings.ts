@@ -1,7 +1,7 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import { LlmBatchInputError, numberField, parseFields } from '../../../src/batch';
+import { LlmBatchInputError, numberField, parseFields, type JobOptions } from '../../../src/batch';
 import { waitOptions } from '../descriptions/wait-options';
 import { readOptions } from '../runtime/options';
 
@@ -19,28 +19,25 @@ const waitFields = z.object({
 		(hours) => hours ?? 72,
 	),
 	cancelOnTimeout: z.boolean("'Cancel on Timeout' must be true or false").default(false),
-	waitMode: z.enum(['park', 'hold'], "'Wait Mode' must be park or hold").default('park'),
+	waitMode: z
+		.enum(['park', 'parkAlways', 'hold'], "'Wait Mode' must be park, parkAlways or hold")
+		.default('park'),
 });
 
 export type WaitSettings = z.output<typeof waitFields>;
 
-export function readWaitSettings(node: IExecuteFunctions): WaitSettings {
-	const settings = parseFields(waitFields, readOptions(node, waitOptions));
-	// The command line exits when an execution parks, and n8n resumes only saved workflows.
-	const cannotPark =
-		node.getMode() === 'cli' || process.argv[2]?.startsWith('execute') || !node.getWorkflow().id;
-	return cannotPark ? { ...settings, waitMode: 'hold' } : settings;
-}
+export const readWaitSettings = (node: IExecuteFunctions): WaitSettings =>
+	parseFields(waitFields, readOptions(node, waitOptions));
 
 /** n8n's timeout counts parked time too, so it would cancel the execution after the rows are paid for. */
 export function assertTimeToWait(
 	node: IExecuteFunctions,
 	timeoutHours: number,
-	deadlineMinutes: number | undefined,
+	{ tier, deadlineMinutes }: JobOptions,
 ): void {
 	const { EXECUTIONS_TIMEOUT = -1, EXECUTIONS_TIMEOUT_MAX = 3600 } = process.env;
 	const timeout = node.getWorkflowSettings().executionTimeout ?? Number(EXECUTIONS_TIMEOUT);
-	if (!(timeout > 0) || deadlineMinutes === 0) return;
+	if (!(timeout > 0) || tier === 'standard' || deadlineMinutes === 0) return;
 	const cap = Number(EXECUTIONS_TIMEOUT_MAX);
 	const minutes = Math.min(timeout, cap > 0 ? cap : Infinity) / 60;
 	const deadline = Number(deadlineMinutes ?? Infinity) + AFTER_DEADLINE_MINUTES;

@@ -2,21 +2,11 @@ import { NodeApiError, NodeOperationError, type INode } from 'n8n-workflow';
 
 import { describeError, LlmBatchError, LlmBatchVendorError } from '../../../src/batch';
 
-/** An error as plain data, which can cross from a parked wait to its workflow. */
-export interface Failure {
-	message: string;
-	remedy?: string;
-}
-
-export function toFailure(error: unknown): Failure {
+export function explain(error: unknown): string {
 	const { message, description } = error as Error & { description?: string | null };
-	return {
-		message,
-		remedy: error instanceof LlmBatchError ? error.remedy : (description ?? undefined),
-	};
+	const remedy = error instanceof LlmBatchError ? error.remedy : (description ?? undefined);
+	return describeError({ message, remedy });
 }
-
-export const explain = (error: unknown) => describeError(toFailure(error));
 
 export function toNodeError(node: INode, error: unknown): Error {
 	if (!(error instanceof LlmBatchError)) return error as Error;

@@ -88,7 +88,10 @@ function assertAllowed(url: string, credential: Record<string, unknown>): void {
 	if (credential.allowedHttpRequestDomains !== 'domains') return;
 	const { allowedDomains } = credential;
 	const hasList = typeof allowedDomains === 'string' && allowedDomains.trim() !== '';
-	if (hasList && isDomainAllowed({ url, allowedDomains })) return;
+	// Older releases of n8n take the URL as an argument of its own.
+	const check = isDomainAllowed as (...args: unknown[]) => boolean;
+	const query = { url, allowedDomains };
+	if (hasList && (check.length === 2 ? check(url, query) : check(query))) return;
 	const { hostname } = new URL(url);
 	throw new LlmBatchVendorError(`The credential may not be used with ${hostname}`, {
 		fault: 'blocked',

@@ -1,4 +1,9 @@
-import type { IExecuteFunctions } from 'n8n-workflow';
+import type { IExecuteFunctions, NodeExecutionHint } from 'n8n-workflow';
+
+const added = new WeakMap<IExecuteFunctions, NodeExecutionHint[]>();
+
+/** The hints that this run of the node has added. */
+export const hintsOf = (node: IExecuteFunctions) => added.get(node) ?? [];
 
 export function addHint(
 	node: IExecuteFunctions,
@@ -7,7 +12,9 @@ export function addHint(
 ) {
 	// The editor shows hints as HTML, and they may quote a field name or a vendor.
 	const text = message.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-	node.addExecutionHints({ message: text, type, location: 'outputPane' });
+	const hint: NodeExecutionHint = { message: text, type, location: 'outputPane' };
+	added.set(node, [...hintsOf(node), hint]);
+	node.addExecutionHints(hint);
 }
 
 export const formatCount = (count: number) => count.toLocaleString('en-US');

@@ -4,7 +4,6 @@ import {
 	ExecutionCancelledError,
 	NodeOperationError,
 	type IDataObject,
-	type INodeExecutionData,
 	type IRun,
 	type ITriggerFunctions,
 	type ITriggerResponse,
@@ -24,18 +23,24 @@ import {
 	type JobSummary,
 	type Listener,
 } from '../../../src/batch';
-import { collectItems, resultItems } from '../items/result-items';
+import { resultItems } from '../items/result-items';
 import { parseRowOptions } from '../items/row-shape';
+import { inParts } from '../items/size-limit';
 import { pollSecondsField } from '../parking/wait-settings';
 import { explain, toNodeError } from '../runtime/errors';
+import { assertSupported } from '../runtime/n8n-version';
 import { readConnection, withSession } from '../runtime/session';
 import { toText } from '../templates/to-text';
 
 /** In the editor a person is watching. */
 const EDITOR_POLL_SECONDS = 5;
 
+/** The share of an execution that a job's rows may fill, which leaves room for the nodes after. */
+const ROW_SHARE = 0.25;
+
 export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse> {
 	try {
+		assertSupported();
 		const follower = new JobFollower(node);
 		// A wrong credential or store fails the publishing. At n8n's start the store may only be late,
 		// and n8n soon gives up on a trigger that fails.
@@ -96,7 +101,10 @@ class JobFollower {
 	/** Shows the newest ended job, or the next one to end. The published workflow still gets it. */
 	showSample(): Promise<void> {
 		const show = async (context: BatchContext, job: JobSummary) => {
-			this.node.emit([await this.itemsOf(context, job)]);
+			for await (const { items } of this.partsOf(context, job)) {
+				this.node.emit([items]);
+				break;
+			}
 			this.stop();
 		};
 		return this.session(async (context) => {
@@ -128,21 +136,24 @@ class JobFollower {
 		round();
 	}
 
-	/** Resolves when the execution has ended or parked, so a crash before that announces it again. */
+	/** Resolves when each part's execution has ended or parked, so a crash before that repeats them. */
 	private async announce(context: BatchContext, job: JobSummary): Promise<void> {
-		const items = await this.itemsOf(context, job);
-		if (items.length === 0) return;
-		this.stopped.signal.throwIfAborted();
-		const done = this.node.helpers.createDeferredPromise<IRun>();
-		this.node.emit([items], undefined, done);
-		const run = await done.promise.catch(ignoreStop);
-		if (this.rowOptions && run?.status === 'success') await recordDelivery(context, job.jobId);
+		let isDelivered = this.rowOptions !== undefined;
+		for await (const { items } of this.partsOf(context, job)) {
+			if (items.length === 0) return;
+			this.stopped.signal.throwIfAborted();
+			const done = this.node.helpers.createDeferredPromise<IRun>();
+			this.node.emit([items], undefined, done);
+			const run = await done.promise.catch(ignoreStop);
+			isDelivered &&= run?.status === 'success';
+		}
+		if (isDelivered) await recordDelivery(context, job.jobId);
 	}
 
-	private async itemsOf(context: BatchContext, job: JobSummary): Promise<INodeExecutionData[]> {
-		if (!this.rowOptions) return [{ json: { ...job } }];
+	private partsOf(context: BatchContext, job: JobSummary) {
+		if (!this.rowOptions) return [{ items: [{ json: { ...job } }] }];
 		const delivery = { options: this.rowOptions, withBinaries: false, pairedItem: () => undefined };
-		return collectItems(resultItems(context, job, { ...delivery, onError: 'continue' }));
+		return inParts(resultItems(context, job, { ...delivery, onError: 'continue' }), ROW_SHARE);
 	}
 
 	/** A lasting fault shows once as a failed execution, which also runs the error workflow. */
@@ -152,6 +163,7 @@ class JobFollower {
 		this.node.logger.warn(`LLM Batch Trigger: ${message}`);
 		if (isTransient(error) || this.reported.has(message)) return;
 		this.reported.add(message);
-		this.node.saveFailedExecution(new NodeOperationError(this.node.getNode(), message));
+		// n8n 1.x has only the log for this.
+		this.node.saveFailedExecution?.(new NodeOperationError(this.node.getNode(), message));
 	}
 }
