@@ -12,8 +12,9 @@ async function startVendor() {
 	return vendor;
 }
 
-function startBenchN8n(env) {
+function startBenchN8n(env, revision) {
 	return startN8n({
+		revision,
 		env: {
 			N8N_CUSTOM_EXTENSIONS: join(__dirname, 'nodes'),
 			// Room for the hand-built ways, so that they are measured and not merely broken.
@@ -52,6 +53,11 @@ async function publish(
 		parameters: { path, httpMethod: 'POST', responseMode },
 	};
 	const definition = chain(webhook, probe('Rows', 'start'), ...nodes, probe('Stop', 'stop'));
+	// A node may lead its second output back to an earlier one.
+	for (const node of definition.nodes.filter(({ otherwise }) => otherwise)) {
+		definition.connections[node.name].main.push([{ node: node.otherwise, type: 'main', index: 0 }]);
+		delete node.otherwise;
+	}
 	const workflow = await n8n.createWorkflow({ ...definition, settings });
 	await n8n.activateWorkflow(workflow);
 

@@ -1,4 +1,5 @@
 // npm run bench -- [compare|wide|parked|library] [--rows N] [--repeats N] [--sizes a,b] [--only a,b]
+// `parked` also takes [--minutes N] for the batch, and [--revision COMMIT] to measure that commit.
 // BENCH_PROFILE=/absolute/path.cpuprofile keeps a profile of n8n during the last measurement.
 const { cpus, totalmem } = require('node:os');
 const { parseArgs } = require('node:util');
@@ -18,6 +19,8 @@ const { values, positionals } = parseArgs({
 		repeats: { type: 'string', default: '3' },
 		sizes: { type: 'string', default: Object.keys(SIZES).join() },
 		only: { type: 'string' },
+		minutes: { type: 'string', default: '3' },
+		revision: { type: 'string' },
 	},
 });
 const [suite = 'compare'] = positionals;
@@ -33,6 +36,8 @@ suites[suite]({
 	rows: Number(values.rows),
 	repeats: Number(values.repeats),
 	sizes: values.sizes.split(','),
+	minutes: Number(values.minutes),
+	revision: values.revision,
 	only: values.only?.split(','),
 }).catch((error) => {
 	console.error(error);

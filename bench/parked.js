@@ -1,64 +1,80 @@
-// What a parked Run costs n8n: a wake-up that finds nothing new, the one that lands, and the hand-over.
+// All the work that n8n does for a batch that takes minutes, its own saving and loading included.
+const { setTimeout: sleep } = require('node:timers/promises');
 const { waitFor } = require('../scripts/n8n');
 const harness = require('./harness');
-const { SIZES } = require('./rows');
-const { ways } = require('./ways');
+const { handBuiltWithWait, ways } = require('./ways');
+const { startWorkMeter } = require('./work-meter');
 
-const { assertAnswered, printHeader, printRow, seconds } = harness;
-const PATIENCE = { timeoutMs: 600_000, intervalMs: 2000 };
+const { assertAnswered, median, printHeader, printRow, seconds } = harness;
+const PATIENCE = { timeoutMs: 900_000, intervalMs: 2000 };
+const MINUTE = 60_000;
 
-async function measure(rows) {
+const parkedWays = {
+	wait: { title: 'Code + HTTP Request + Wait', nodes: (_, vendor) => handBuiltWithWait(vendor) },
+	ours: ways.ours,
+};
+
+const between = (from, to) =>
+	Object.fromEntries(Object.keys(to).map((name) => [name, to[name] - from[name]]));
+
+async function measure(way, count, { minutes, revision }) {
 	const vendor = await harness.startVendor();
-	const n8n = await harness.startBenchN8n();
+	const n8n = await harness.startBenchN8n({}, revision);
+	let meter;
 	try {
-		const [node] = await ways.ours.nodes(n8n, vendor);
-		// An interval over a minute parks at once.
-		node.parameters.options = { pollSeconds: 61 };
-		const run = await harness.publish(n8n, vendor, [node], {
+		const nodes = await parkedWays[way].nodes(n8n, vendor);
+		const run = await harness.publish(n8n, vendor, nodes, {
 			settings: {},
 			responseMode: 'onReceived',
 		});
-		vendor.hold = true;
-		await run(rows);
-		const list = (status) => n8n.listExecutions({ workflowId: run.workflowId, status: [status] });
-		const polls = () => vendor.calls.filter(({ kind }) => kind === 'get').length;
-		await waitFor('the run to park', async () => (await list('waiting')).length === 3, PATIENCE);
-		const pollsWhenParked = polls();
-		await waitFor('a wake-up', () => polls() > pollsWhenParked, PATIENCE);
-		await new Promise((resolve) => setTimeout(resolve, 5000));
-		vendor.release();
-		vendor.busyMs = 0;
-		await waitFor('the run to end', async () => (await list('success')).length === 3, PATIENCE);
+		const own = async () => (await n8n.listExecutions({ workflowId: run.workflowId })).at(-1);
+		// n8n goes on loading for a while after it reports that it is ready.
+		await sleep(30_000);
+		meter = startWorkMeter(n8n.pid());
+		await sleep(20_000);
+		const idle = meter.read();
+		const lessIdle = (span, name) => span[name] - (idle[name] * span.wallMs) / idle.wallMs;
 
-		const ids = (await list('success')).map(({ id }) => id).sort((a, b) => a - b);
-		const [parent, outer, inner] = await Promise.all(ids.map(n8n.getExecution));
-		const figures = parent.outputs.Stop[0][0].json;
-		// n8n reloads a large execution in slices, and damages an emoji that lies across two.
-		assertAnswered({ ...figures, rightCount: figures.rightCount + figures.splitCount }, rows.count);
-		if (figures.splitCount > 0) console.error(`n8n split an emoji in ${figures.splitCount} rows`);
-		const times = ({ data }, name) =>
-			data.resultData.runData[name].map((task) => task.executionTime);
-		const ticks = times(inner, 'Tick');
-		return [
-			Math.max(...ticks.slice(0, -1)),
-			ticks.at(-1) - vendor.busyMs,
-			times(outer, 'Collect')[0],
-		];
+		vendor.hold = true;
+		await run({ count });
+		await waitFor('the batch', () => vendor.batches.length > 0, PATIENCE);
+		const batchTime = sleep(minutes * MINUTE);
+		await waitFor('the run to park', async () => (await own()).status === 'waiting', PATIENCE);
+		await sleep(10_000);
+		const parked = meter.read();
+		await batchTime;
+		const waiting = between(parked, meter.read());
+		vendor.release();
+		await waitFor('the run to end', async () => (await own()).status === 'success', PATIENCE);
+		const whole = between(idle, meter.read());
+
+		const figures = (await n8n.getExecution((await own()).id)).outputs.Stop[0][0].json;
+		assertAnswered(figures, count);
+		return {
+			busyMs: lessIdle(whole, 'busyMs'),
+			cpuMs: lessIdle(whole, 'cpuMs'),
+			waitingCpuMs: (lessIdle(waiting, 'cpuMs') * MINUTE) / waiting.wallMs,
+			peakMb: figures.peakMb,
+		};
 	} finally {
+		meter?.stop();
 		await n8n.stop();
 		await vendor.close();
 	}
 }
 
-async function parked({ sizes }) {
-	printHeader(
-		'Parked Run',
-		'Wake-up with no news',
-		'Wake-up that lands the results',
-		'Reading the rows',
-	);
-	for (const size of sizes)
-		printRow(SIZES[size].title, ...(await measure(SIZES[size])).map(seconds));
+async function parked({ rows, repeats, only = Object.keys(parkedWays), ...options }) {
+	const runs = Object.fromEntries(only.map((way) => [way, []]));
+	for (let round = 0; round < repeats; round++) {
+		for (const way of only) runs[way].push(await measure(way, rows, options));
+	}
+	const middle = (way, figure) => median(runs[way].map((run) => run[figure]));
+	const job = `${rows.toLocaleString('en-US')} rows, ${options.minutes} minutes`;
+	printHeader(job, 'Time at work', 'CPU', 'CPU for each minute of waiting', "n8n's peak memory");
+	for (const way of only) {
+		const times = ['busyMs', 'cpuMs', 'waitingCpuMs'].map((name) => seconds(middle(way, name)));
+		printRow(parkedWays[way].title, ...times, `${Math.round(middle(way, 'peakMb'))} MB`);
+	}
 }
 
 module.exports = { parked };

@@ -71,6 +71,25 @@ function handBuilt(vendor, promptCode) {
 	];
 }
 
+/** The same, asking again after each sleep. n8n parks a Wait node only from 65 seconds. */
+function handBuiltWithWait(vendor) {
+	const [build, upload, create, poll, ...rest] = handBuilt(vendor, `'${PREFIX}' + item.json.text`);
+	const wait = {
+		name: 'Wait',
+		type: 'n8n-nodes-base.wait',
+		typeVersion: 1.1,
+		parameters: { amount: 66 },
+	};
+	const string = [{ value1: '={{ $json.status }}', value2: 'completed' }];
+	const isDone = {
+		name: 'Done?',
+		type: 'n8n-nodes-base.if',
+		parameters: { conditions: { string } },
+		otherwise: 'Wait',
+	};
+	return [build, upload, create, wait, poll, isDone, ...rest];
+}
+
 const setPrompt = {
 	name: 'Set',
 	type: 'n8n-nodes-base.set',
@@ -118,4 +137,4 @@ const ways = {
 	},
 };
 
-module.exports = { ways };
+module.exports = { handBuiltWithWait, ways };

@@ -54,9 +54,6 @@ async function stop({ prefix }, items) {
 		({ json: { text, output } }) => (output?.answer ?? output) !== answerFor(prefix + text),
 	);
 	json.rightCount = items.length - wrong.length;
-	json.splitCount = wrong.filter(({ json: row }) =>
-		`${row.text}${row.output}`.includes('\ufffd'),
-	).length;
 	return [{ json }];
 }
 

@@ -11,6 +11,8 @@ const { setUpClient } = require('./rest-client');
  *
  * @param options.env more environment variables for n8n
  * @param options.withPackage false starts a stock n8n
+ * @param options.revision a commit of this project to install in place of the work tree
+ * @param options.version another release of n8n than the newest
  */
 async function startN8n(options) {
 	const main = await startN8nProcess('start', options);

@@ -4,7 +4,8 @@ const { cachedFolder } = require('../lib/cached-folder');
 const { node24, root } = require('../lib/paths');
 const { run } = require('../lib/run');
 
-const N8N_VERSION = '2.41.1';
+/** The two ends of the range that the node supports. */
+const N8N_VERSIONS = { oldest: '1.123.81', newest: '2.41.1' };
 
 /** The `node` dev dependency brings its headers, which saves node-gyp a download. */
 function headerSettings() {
@@ -29,10 +30,12 @@ async function installSqlite(modules) {
 }
 
 /** Installs n8n into the cache unless it is there, and returns the path of its command. */
-async function installN8n() {
-	const folder = await cachedFolder(`n8n-${N8N_VERSION}`, async (cwd) => {
-		console.error(`Installing n8n ${N8N_VERSION}. This takes a few minutes and 3 GB, once.`);
-		const manifest = { private: true, dependencies: { n8n: N8N_VERSION } };
+async function installN8n(version = N8N_VERSIONS.newest) {
+	const folder = await cachedFolder(`n8n-${version}`, async (cwd) => {
+		console.error(`Installing n8n ${version}. This takes a few minutes and 3 GB, once.`);
+		// Older releases fetch xlsx from a CDN, which not every network reaches.
+		const overrides = version === N8N_VERSIONS.newest ? {} : { xlsx: '0.18.5' };
+		const manifest = { private: true, dependencies: { n8n: version }, overrides };
 		writeFileSync(join(cwd, 'package.json'), JSON.stringify(manifest));
 		await run('npm', ['install', '--ignore-scripts', '--no-audit', '--loglevel=error'], { cwd });
 		await installSqlite(join(cwd, 'node_modules'));
@@ -40,4 +43,4 @@ async function installN8n() {
 	return join(folder, 'node_modules/n8n/bin/n8n');
 }
 
-module.exports = { installN8n };
+module.exports = { installN8n, N8N_VERSIONS };

@@ -1,3 +1,4 @@
+const { execFileSync } = require('node:child_process');
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const { dirname, join } = require('node:path');
@@ -29,6 +30,14 @@ function readSources() {
 		.map((path) => ({ path, bytes: fs.readFileSync(join(root, path)) }));
 }
 
+function readRevision(revision) {
+	const git = (...args) => execFileSync('git', args, { cwd: root });
+	return String(git('ls-tree', '-r', '--name-only', revision, ...SOURCE_FILES, ...SOURCE_FOLDERS))
+		.trim()
+		.split('\n')
+		.map((path) => ({ path, bytes: git('show', `${revision}:${path}`) }));
+}
+
 function editJson(path, edit) {
 	const json = JSON.parse(fs.readFileSync(path, 'utf8'));
 	edit(json);
@@ -51,9 +60,9 @@ async function pack(sources, folder) {
 	);
 }
 
-/** Packs this project and installs the tarball as n8n does. Returns the package's folder. */
-async function installPackage() {
-	const sources = readSources();
+/** Packs the work tree, or a commit, and installs the tarball as n8n does. Returns its folder. */
+async function installPackage(revision) {
+	const sources = revision ? readRevision(revision) : readSources();
 	const hash = createHash('sha256');
 	for (const { path, bytes } of sources) hash.update(`${path}\0${bytes.length}\0`).update(bytes);
 

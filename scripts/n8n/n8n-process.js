@@ -5,7 +5,7 @@ const { name: packageName } = require('../../package.json');
 const { node24, pathWithNode24 } = require('../lib/paths');
 const { run } = require('../lib/run');
 const { freePort, HOST, startServerProcess } = require('../lib/server-process');
-const { installN8n } = require('./install-n8n');
+const { installN8n, N8N_VERSIONS } = require('./install-n8n');
 const { installPackage } = require('./install-package');
 
 /** Keeps n8n on loopback, and from calling home. */
@@ -13,7 +13,6 @@ const QUIET = {
 	N8N_LISTEN_ADDRESS: HOST,
 	N8N_WORKER_SERVER_ADDRESS: HOST,
 	N8N_RUNNERS_BROKER_LISTEN_ADDRESS: HOST,
-	N8N_DISABLED_MODULES: 'mcp-registry',
 	N8N_DIAGNOSTICS_ENABLED: 'false',
 	N8N_VERSION_NOTIFICATIONS_ENABLED: 'false',
 	N8N_TEMPLATES_ENABLED: 'false',
@@ -23,8 +22,8 @@ const QUIET = {
 	N8N_PERSONALIZATION_ENABLED: 'false',
 };
 
-const isHealthy = (url) =>
-	fetch(`${url}/healthz/readiness`).then(
+const answers = (url) =>
+	fetch(url).then(
 		(response) => response.ok,
 		() => false,
 	);
@@ -33,13 +32,21 @@ const isHealthy = (url) =>
  * Starts `n8n start` or `n8n worker` with its own ports and a throwaway user folder.
  * It inherits no settings: a developer's own n8n variables, keys and proxy stay out.
  */
-async function startN8nProcess(command, { env, withPackage = true } = {}) {
-	const [n8n, packageFolder] = await Promise.all([installN8n(), withPackage && installPackage()]);
+async function startN8nProcess(
+	command,
+	{ env, withPackage = true, revision, version = N8N_VERSIONS.newest } = {},
+) {
+	const [n8n, packageFolder] = await Promise.all([
+		installN8n(version),
+		withPackage && installPackage(revision),
+	]);
 	const [port, brokerPort] = [await freePort(), await freePort()];
 	const url = `http://${HOST}:${port}`;
 	const userFolder = await mkdtemp(join(tmpdir(), 'llm-batch-n8n-'));
 	const environment = {
 		...QUIET,
+		// Older releases refuse the name of a module that they lack.
+		...(version === N8N_VERSIONS.newest && { N8N_DISABLED_MODULES: 'mcp-registry' }),
 		PATH: pathWithNode24,
 		HOME: userFolder,
 		N8N_USER_FOLDER: userFolder,
@@ -53,10 +60,18 @@ async function startN8nProcess(command, { env, withPackage = true } = {}) {
 		...env,
 	};
 
+	// From a link into the cache, the package would find this project's dev dependencies.
+	async function copyPackage(folder) {
+		const target = join(userFolder, '.n8n/nodes/node_modules', packageName);
+		await rm(target, { recursive: true, force: true });
+		await cp(folder, target, { recursive: true });
+	}
+
 	let server;
 	let earlierLog = '';
 	const instance = {
 		url,
+		version,
 		userFolder,
 		pid: () => server.pid,
 		/** Everything it has printed, over all restarts. */
@@ -70,7 +85,10 @@ async function startN8nProcess(command, { env, withPackage = true } = {}) {
 			server = await startServerProcess('n8n', node24, [n8n, command], {
 				cwd: userFolder,
 				env: Object.assign(environment, changedEnv),
-				isReady: () => isHealthy(url),
+				// n8n 1.x says that it is ready before its API answers.
+				isReady: async (log) =>
+					(command !== 'start' || log.includes('Editor is now accessible')) &&
+					(await answers(`${url}/healthz/readiness`)),
 			});
 		},
 		/** Runs another n8n command, such as `execute`, on the same folder. Resolves to its output. */
@@ -78,6 +96,8 @@ async function startN8nProcess(command, { env, withPackage = true } = {}) {
 			const cliEnv = { ...environment, N8N_RUNNERS_BROKER_PORT: await freePort() };
 			return await run(node24, [n8n, ...args], { cwd: userFolder, env: cliEnv, inherit: false });
 		},
+		/** Replaces the installed package by the work tree's. It takes effect at the next start. */
+		upgrade: async () => await copyPackage(await installPackage()),
 		/** Ends it for good and deletes the user folder. */
 		async stop() {
 			await instance.kill();
@@ -86,9 +106,7 @@ async function startN8nProcess(command, { env, withPackage = true } = {}) {
 	};
 
 	try {
-		// From a link into the cache, the package would find this project's dev dependencies.
-		const target = join(userFolder, '.n8n/nodes/node_modules', packageName);
-		if (packageFolder) await cp(packageFolder, target, { recursive: true });
+		if (packageFolder) await copyPackage(packageFolder);
 		await instance.restart();
 	} catch (error) {
 		await instance.stop();

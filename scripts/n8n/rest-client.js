@@ -52,6 +52,7 @@ async function setUpClient(url) {
 		createWorkflow: ({ settings, ...workflow }) =>
 			request('POST', '/workflows', {
 				name: 'Test workflow',
+				active: false,
 				...workflow,
 				settings: { executionOrder: 'v1', ...settings },
 			}),
@@ -60,9 +61,10 @@ async function setUpClient(url) {
 			request('POST', `/workflows/${id}/activate`, { versionId }),
 
 		/** Runs it as the editor does, by default from its first node. Resolves to the execution id. */
-		async runWorkflow({ id, nodes }, triggerName = nodes[0].name) {
-			const body = { triggerToStartFrom: { name: triggerName } };
-			return (await request('POST', `/workflows/${id}/run`, body)).executionId;
+		async runWorkflow(workflowData, triggerName = workflowData.nodes[0].name) {
+			// n8n 1.x runs the workflow that it is sent, and later releases the saved one.
+			const body = { workflowData, triggerToStartFrom: { name: triggerName } };
+			return (await request('POST', `/workflows/${workflowData.id}/run`, body)).executionId;
 		},
 
 		/** Posts JSON to an active workflow's webhook. Resolves to the `Response`. */

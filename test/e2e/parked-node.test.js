@@ -1,120 +1,21 @@
-const { chain } = require('../../../scripts/n8n');
-const { answerFor } = require('../../fake-vendor');
-const nodes = require('../support/nodes');
-const rowChecks = require('../support/rows');
-const { PARK, until } = require('../support/scene');
-const { forEach } = require('../support/side-by-side');
+const { chain, startN8n } = require('../../scripts/n8n');
+const { answerFor } = require('../fake-vendor');
+const nodes = require('./support/nodes');
+const rowChecks = require('./support/rows');
+const { PARK, until, WAYS } = require('./support/scene');
+const { forEach, sideBySide } = require('./support/side-by-side');
 
+const { callSub, subTrigger } = nodes;
 const { connect, editorRows, lookBack, manualTrigger, readFiles, stock, webhookRows } = nodes;
-const { expectAnswered, expectBilled, expectDelivered, jsonOf, makeRows } = rowChecks;
+const { expectAnswered, expectBilled, expectDelivered, hintsOf, jsonOf, makeRows } = rowChecks;
 
 const rows = makeRows(4);
 
-const WAYS = {
-	Run: (llm) => [llm.run(PARK)],
-	Wait: (llm) => [llm.submit(), llm.wait(PARK), llm.getResults()],
-};
-
-/** Starts a flow while the vendor holds its batches, and resolves to its id once it has parked. */
-async function park(vendor, flow, posted) {
-	vendor.hold = true;
-	const id = await (posted ? flow.post(posted) : flow.start());
-	await flow.parked();
-	return id;
-}
-
-/** Parks it, lets the vendor finish, and resolves to the ended execution. */
-async function parkAndResume(vendor, flow) {
-	const id = await park(vendor, flow);
-	vendor.release();
-	return await flow.ended(id);
-}
-
-module.exports = {
-	...forEach(
-		[
-			['Run', 'the editor'],
-			['Run', 'a webhook'],
-			['Wait', 'the editor'],
-			['Wait', 'a webhook'],
-		],
-		([way, source]) => `${way} from ${source} parks, and finishes after a kill in its sleep`,
-		async ({ vendor, nodesFor, editorFlow, webhookFlow, nextCheck, crash }, [way, source]) => {
-			const steps = WAYS[way](await nodesFor());
-			const posted = source === 'a webhook' && rows;
-			const flow = await (posted ? webhookFlow(steps) : editorFlow(rows, steps));
-			const id = await park(vendor, flow, posted);
-			await nextCheck();
-			await flow.parked();
-			await crash({ whileDown: () => vendor.release() });
-
-			expectDelivered(await flow.ended(id), rows);
-			expectBilled(vendor, rows);
-		},
-	),
-
-	...forEach(
-		[
-			['Run', 'get'],
-			['Run', 'download'],
-			['Wait', 'download'],
-		],
-		([way, call]) => `${way} finishes after a kill in the middle of a wake-up's ${call} call`,
-		async ({ vendor, nodesFor, webhookFlow, crash }, [way, call]) => {
-			const flow = await webhookFlow(WAYS[way](await nodesFor('anthropic')));
-			const id = await park(vendor, flow, rows);
-			vendor.release();
-			await vendor.fault({ on: call, hang: true, times: Infinity }).hit;
-			await crash({ whileDown: () => vendor.clearFaults() });
-
-			expectDelivered(await flow.ended(id), rows);
-			expectBilled(vendor, rows);
-			expect((await flow.all()).map(({ status }) => status)).toContain('crashed');
-		},
-	),
-
-	async 'Run parks on each turn of a loop, with a kill between them'(scene) {
-		const { vendor } = scene;
-		const loop = stock('Loop', 'splitInBatches', 3, { batchSize: 2 });
-		const llm = await scene.nodesFor();
-		const workflow = chain(...editorRows(rows), loop, lookBack(), llm.run(PARK));
-		delete workflow.connections.After;
-		connect(workflow, 'Loop', 1, 'Run');
-		connect(workflow, 'Run', 0, 'Loop');
-		const flow = await scene.flow(workflow);
-		const id = await park(vendor, flow);
-		vendor.finishAll();
-		await until('the second turn', () => vendor.batches.length === 2);
-		await flow.parked();
-		await scene.crash({ whileDown: () => vendor.release() });
-
-		expectDelivered(await flow.ended(id), rows);
-		expectBilled(vendor, rows);
-	},
-
-	async 'Run parks inside a sub-workflow, and its caller gets the rows after a kill'(scene) {
-		const { vendor } = scene;
-		const start = stock('Start', 'executeWorkflowTrigger', 1.1, { inputSource: 'passthrough' });
-		const sub = await scene.flow([start, (await scene.nodesFor()).run(PARK)]);
-		await sub.publish();
-		const workflowId = { __rl: true, mode: 'id', value: sub.id };
-		const flow = await scene.webhookFlow([stock('Call', 'executeWorkflow', 1.2, { workflowId })]);
-		vendor.hold = true;
-		const id = await flow.post(rows);
-		await flow.parked(1);
-		await sub.parked();
-		await scene.nextCheck();
-		await sub.parked();
-		await scene.crash({ whileDown: () => vendor.release() });
-
-		expectDelivered(await flow.ended(id), rows);
-		expectBilled(vendor, rows);
-	},
-
+sideBySide(async () => ({ n8n: await startN8n() }), {
 	...forEach(
 		Object.keys(WAYS),
 		(way) => `after a parked ${way}, each row still has its own file`,
-		async ({ vendor, nodesFor, flow, writeFiles }, way) => {
+		async ({ nodesFor, flow, writeFiles }, way) => {
 			const files = await writeFiles({ 'a.txt': 'first', 'b.txt': 'second' });
 			const steps = WAYS[way](await nodesFor());
 			steps[0].parameters.prompt = '={{ $json.fileName }}';
@@ -123,7 +24,7 @@ module.exports = {
 				options: { keepSource: 'json' },
 			});
 			const workflow = await flow([manualTrigger(), readFiles(files), ...steps, read]);
-			const execution = await parkAndResume(vendor, workflow);
+			const execution = await workflow.parkAndResume();
 
 			expect(execution.error).toBeUndefined();
 			expect(
@@ -147,7 +48,7 @@ module.exports = {
 			const workflow = chain(...editorRows(rows), ...steps, lookBack(), failed);
 			delete workflow.connections.After;
 			connect(workflow, last.name, 1, 'Failed');
-			const execution = await parkAndResume(vendor, await flow(workflow));
+			const execution = await (await flow(workflow)).parkAndResume();
 
 			expectDelivered(execution, rows.toSpliced(2, 1));
 			expect(jsonOf(execution, 'Failed')).toMatchObject([
@@ -168,7 +69,7 @@ module.exports = {
 		}));
 		const options = { ...PARK, outputField: '={{ $json.field }}', metadataField: '{{ 3+3 }}' };
 		const flow = await scene.editorFlow(tricky, [(await scene.nodesFor()).run(options)]);
-		const execution = await parkAndResume(scene.vendor, flow);
+		const execution = await flow.parkAndResume();
 
 		expect(jsonOf(execution, 'Run')).toEqual(
 			tricky.map((row) => ({
@@ -185,31 +86,18 @@ module.exports = {
 		const batch = scene.vendor.addForeignBatch({ prompts: ['a'], hold: true });
 		const item = { jobId: batch.id, note: '={{ 1+1 }}' };
 		const flow = await scene.flow([...editorRows([item]), (await scene.nodesFor()).wait(PARK)]);
-		const execution = await parkAndResume(scene.vendor, flow);
+		const execution = await flow.parkAndResume();
 
 		expect(jsonOf(execution, 'Wait')).toMatchObject([{ ...item, status: 'ended' }]);
 	},
 
-	async 'an outage while parked is ridden out'(scene) {
-		const { vendor } = scene;
-		const flow = await scene.editorFlow(rows, [(await scene.nodesFor()).run(PARK)]);
-		const id = await park(vendor, flow);
-		vendor.outage = true;
-		await until('a refused check', () => vendor.calls.some(({ status }) => status === 503));
-		await flow.parked();
-		vendor.outage = false;
-		await scene.crash({ whileDown: () => vendor.release() });
-
-		expectDelivered(await flow.ended(id), rows);
-		expectBilled(vendor, rows);
-	},
-
 	...forEach(
 		['stopWorkflow', 'continueRegularOutput'],
-		(onError) => `a key revoked while parked fails clearly (${onError}), and a rerun buys nothing`,
+		(onError) =>
+			`a key revoked while parked fails clearly (${onError}), and trying again buys nothing`,
 		async ({ vendor, nodesFor, webhookFlow }, onError) => {
 			const flow = await webhookFlow([{ ...(await nodesFor()).run(PARK), onError }]);
-			const id = await park(vendor, flow, rows);
+			const id = await flow.park(rows);
 			const { apiKey } = vendor;
 			vendor.apiKey = 'another-key';
 			vendor.release();
@@ -226,7 +114,8 @@ module.exports = {
 				);
 			}
 			vendor.apiKey = apiKey;
-			expectDelivered(await flow.call(rows), rows);
+			const again = onError === 'stopWorkflow' ? flow.retry(id) : flow.call(rows);
+			expectDelivered(await again, rows);
 			expectBilled(vendor, rows);
 		},
 	),
@@ -237,7 +126,7 @@ module.exports = {
 		async ({ vendor, nodesFor, editorFlow }, cancelOnTimeout) => {
 			const options = { ...PARK, timeoutHours: 0.018, cancelOnTimeout };
 			const flow = await editorFlow(rows, [(await nodesFor()).run(options)]);
-			const { error } = await flow.ended(await park(vendor, flow));
+			const { error } = await flow.ended(await flow.park());
 
 			expect(error.message).toContain("did not end within its 'Timeout (Hours)'");
 			expect(vendor.batches).toMatchObject([
@@ -252,11 +141,12 @@ module.exports = {
 			prompt === rows[3].text && attempt === 1 ? { error: { status: 500 } } : undefined;
 		const llm = await scene.nodesFor();
 		const flow = await scene.webhookFlow([llm.run(PARK)]);
-		const id = await park(vendor, flow, rows);
+		const id = await flow.park(rows);
 		await n8n.stopExecution(id);
 		vendor.release();
 		await flow.idle();
 
+		expect(await flow.all()).toMatchObject([{ id }]);
 		expect(vendor.batches).toHaveLength(1);
 		const stopped = await n8n.getExecution(id);
 		expect(stopped.status).toBe('canceled');
@@ -275,7 +165,7 @@ module.exports = {
 		const sink = await scene.openSink();
 		const steps = [...webhookRows(), (await scene.nodesFor()).run(PARK), sink.node];
 		const flow = await (await scene.flow(steps, settings)).publish();
-		await park(vendor, flow, secret);
+		await flow.park(secret);
 		vendor.release();
 		await until('the rows', () => sink.received.length === secret.length);
 		await flow.idle();
@@ -295,7 +185,7 @@ module.exports = {
 		const start = editorRows([{ jobId: batch.id, note: 'confidential' }]);
 		const steps = [...start, (await scene.nodesFor()).wait(PARK), sink.node];
 		const flow = await scene.flow(steps, { saveManualExecutions: false });
-		await park(vendor, flow);
+		await flow.park();
 		vendor.release();
 		await until('the job item', () => sink.received.length === 1);
 		await flow.idle();
@@ -304,41 +194,168 @@ module.exports = {
 		expect(JSON.stringify(kept).includes('confidential')).toBe(false);
 	},
 
-	async "progress shows in the custom data of the workflow's executions"(scene) {
+	async 'the one helper execution explains itself and shows the progress'(scene) {
 		const { n8n, vendor } = scene;
 		const flow = await scene.webhookFlow([(await scene.nodesFor()).run(PARK)]);
-		const id = await park(vendor, flow, rows);
+		const id = await flow.park(rows);
 		vendor.progress(vendor.batches[0].id, 3);
-		// n8n saves custom data a moment after the status.
-		const { customData } = await until('the custom data', async () => {
-			const execution = await n8n.getExecution(id);
-			return execution.customData.llmBatchJob && execution;
-		});
-		expect(customData).toEqual({
-			llmBatchJob: expect.stringMatching(/^job_/),
-			llmBatchProgress: 'in progress: 0 of 4 rows finished',
-		});
 
-		const [newest] = await flow.all();
-		await until('the progress to move', async () => {
-			const { llmBatchProgress } = (await n8n.getExecution(newest.id)).customData;
-			return llmBatchProgress === 'in progress: 3 of 4 rows finished';
+		const helper = await until('the progress to move', async () => {
+			const execution = await n8n.getExecution((await flow.parked())[0].id);
+			const progress = execution?.customData.llmBatchProgress;
+			return progress === 'in progress: 3 of 4 rows finished' && execution;
 		});
-		const metadata = [{ key: 'llmBatchJob', value: customData.llmBatchJob, exactMatch: true }];
-		const found = await n8n.listExecutions({ metadata });
-		expect(found.map((each) => each.id)).toEqual(expect.arrayContaining([id, newest.id]));
+		expect(helper.workflowData.nodes).toMatchObject([
+			{ name: 'Start' },
+			{ notes: '3 of 4 rows finished' },
+			{ parameters: { content: expect.stringContaining(`stop execution #${id}`) } },
+		]);
+		expect(helper.data.resultData.runData['Check the Job'].length).toBeLessThanOrEqual(2);
+		const metadata = [
+			{ key: 'llmBatchJob', value: helper.customData.llmBatchJob, exactMatch: true },
+		];
+		expect((await n8n.listExecutions({ metadata })).map((each) => each.id)).toContain(id);
 	},
 
-	async '`n8n execute` holds a wait that would otherwise park'(scene) {
+	async 'a stopped execution leaves nothing waiting, though its batch goes on'(scene) {
+		const flow = await scene.webhookFlow([(await scene.nodesFor()).run()]);
+		const id = await flow.park(rows);
+		await scene.n8n.stopExecution(id);
+		await flow.idle();
+
+		expect(await flow.all()).toMatchObject([{ id, status: 'canceled' }]);
+		expect(scene.vendor.batches).toMatchObject([{ status: 'in_progress' }]);
+	},
+
+	...forEach(
+		['deleted', 'stopped'],
+		(fate) => `a run whose helper execution is ${fate} goes on`,
+		async ({ n8n, vendor, nodesFor, webhookFlow }, fate) => {
+			const flow = await webhookFlow([(await nodesFor()).run(PARK)]);
+			const id = await flow.park(rows);
+			const [helper] = await flow.parked();
+			if (fate === 'stopped') await n8n.stopExecution(helper.id);
+			else await n8n.request('POST', '/executions/delete', { ids: [helper.id] });
+			vendor.release();
+
+			expectDelivered(await flow.ended(id), rows);
+			expectBilled(vendor, rows);
+		},
+	),
+
+	async 'a wait that outlasts a helper ends as one run of one execution, with its hints'(scene) {
+		const { vendor } = scene;
+		const error = { status: 400, message: 'Not this one' };
+		vendor.answer = ({ prompt }) => (prompt.startsWith(rows[2].text) ? { error } : undefined);
+		const run = (await scene.nodesFor()).run({}, { prompt: '={{ $json.text }} {{ $now.year }}' });
+		const flow = await scene.webhookFlow([{ ...run, alwaysOutputData: true }]);
+		const id = await flow.park(rows);
+		const [first] = await flow.parked();
+		await until('the next helper', async () => (await flow.parked())[0].id !== first.id);
+		vendor.release();
+		const execution = await flow.ended(id);
+
+		expect(jsonOf(execution, 'After')).toMatchObject(rows.map((row) => ({ paired: row.text })));
+		expect(hintsOf(execution)).toEqual([
+			expect.stringContaining('defeats reuse'),
+			expect.stringContaining('1 of 4 rows got no answer'),
+		]);
+		const { Run, After } = execution.data.resultData.runData;
+		expect([Run.length, After.length]).toEqual([1, 1]);
+		expect(await flow.all()).toMatchObject([{ id }]);
+	},
+
+	async 'Retry after a timeout waits afresh, and counts as the delivery'(scene) {
+		const { vendor } = scene;
+		const flow = await scene.webhookFlow([(await scene.nodesFor()).run({ timeoutHours: 0.01 })]);
+		const id = await flow.park(rows);
+		expect((await flow.ended(id)).error.message).toContain('did not end within');
+		const retry = await scene.n8n.retryExecution(id, { loadWorkflow: true });
+		expect(retry.status).toBe('waiting');
+		vendor.release();
+
+		expectDelivered(await flow.ended(retry.id), rows);
+		expectBilled(vendor, rows);
+		await flow.call(rows);
+		expectBilled(vendor, rows, 2);
+	},
+
+	async 'a Run that leaves rows to another execution parks, and pairs the rest'(scene) {
+		const { vendor } = scene;
+		const run = (await scene.nodesFor()).run({ ...PARK, inFlight: 'skip' });
+		const flow = await scene.webhookFlow([run]);
+		const first = await flow.park(rows.slice(0, 2));
+		const second = await flow.post(rows);
+		await flow.parked(4);
+		vendor.release();
+
+		expectDelivered(await flow.ended(first), rows.slice(0, 2));
+		expectDelivered(await flow.ended(second), rows.slice(2));
+		expectBilled(vendor, rows);
+	},
+
+	async 'Execute step gives the rows after a wait, and runs no later node'(scene) {
 		const { n8n, vendor } = scene;
 		const flow = await scene.editorFlow(rows, [(await scene.nodesFor()).run(PARK)]);
-		await scene.crash();
-		// Shorter than the pause between checks, and longer than the first checks take.
-		vendor.durationMs = 45_000;
-		await n8n.cli('execute', `--id=${flow.id}`);
+		vendor.hold = true;
+		const destinationNode = { nodeName: 'Run', mode: 'inclusive' };
+		const { executionId } = await n8n.request('POST', `/workflows/${flow.id}/run`, {
+			destinationNode,
+		});
+		await flow.parked();
+		vendor.release();
+		const execution = await flow.ended(executionId);
 
-		const executions = await flow.all();
-		expect(executions).toMatchObject([{ mode: 'cli' }]);
-		expectDelivered(await n8n.getExecution(executions[0].id), rows);
+		expectAnswered(jsonOf(execution, 'Run'), rows);
+		expect(execution.outputs.After).toBeUndefined();
 	},
-};
+
+	...forEach(
+		[
+			['each', rows],
+			['once', rows.slice(0, 1)],
+		],
+		([mode]) => `a sub-workflow that is given one item (${mode}) holds, and loses no row`,
+		async ({ vendor, nodesFor, flow, webhookFlow }, [mode, given]) => {
+			vendor.durationMs = 8000;
+			const sub = await (await flow([subTrigger(), (await nodesFor()).run()])).publish();
+			const caller = await webhookFlow([callSub(sub, mode)]);
+
+			expectDelivered(await caller.call(given), given);
+			expectBilled(vendor, given);
+			const [last] = await sub.all();
+			expect(hintsOf(await sub.ended(last.id))).toEqual([expect.stringContaining('Always Park')]);
+		},
+	),
+
+	async 'Always Park parks in a sub-workflow that is given one item'(scene) {
+		const run = (await scene.nodesFor()).run({ waitMode: 'parkAlways' });
+		const sub = await (await scene.flow([subTrigger(), run])).publish();
+		const caller = await scene.webhookFlow([callSub(sub)]);
+		scene.vendor.hold = true;
+		const id = await caller.post(rows.slice(0, 1));
+		await caller.parked(1);
+		scene.vendor.release();
+
+		expectDelivered(await caller.ended(id), rows.slice(0, 1));
+	},
+
+	async 'a sub-workflow whose caller is stopped ends, and sends nothing more'(scene) {
+		const { vendor } = scene;
+		vendor.answer = () => ({ error: { status: 500 } });
+		const sub = await (
+			await scene.flow([subTrigger(), (await scene.nodesFor()).run(PARK)])
+		).publish();
+		const caller = await scene.webhookFlow([callSub(sub)]);
+		vendor.hold = true;
+		const id = await caller.post(rows);
+		await caller.parked(1);
+		await scene.n8n.stopExecution(id);
+		vendor.release();
+		await sub.idle();
+
+		const [own] = await sub.all();
+		expect((await sub.ended(own.id)).error.message).toContain('was stopped');
+		expect(vendor.batches).toHaveLength(1);
+	},
+});

@@ -1,16 +1,18 @@
 // A database of its own lets one scenario lose or lock its store while the others go on.
 const { Client } = require('pg');
-const { available } = require('../../support/services');
-const { editorRows, webhookRows } = require('../support/nodes');
+const { startN8n } = require('../../scripts/n8n');
+const { available, startPostgres } = require('../support/services');
+const { editorRows, webhookRows } = require('./support/nodes');
 const {
 	expectAnswered,
 	expectBilled,
 	expectDelivered,
 	jsonOf,
 	makeRows,
-} = require('../support/rows');
-const { PARK, until } = require('../support/scene');
-const { firings, followChannel } = require('../support/trigger');
+} = require('./support/rows');
+const { PARK, until } = require('./support/scene');
+const { sideBySide } = require('./support/side-by-side');
+const { firings, followChannel } = require('./support/trigger');
 
 const rows = makeRows(3);
 
@@ -27,14 +29,14 @@ async function openStore(scene) {
 	return { client: await connect(scene, database), llm, name: database.database };
 }
 
-/** Collect ends by writing a receipt, so a lock on that table holds it there. */
-async function killDuringCollect({ vendor, crash }, client, flow) {
+/** The hand-over of the rows ends by writing a receipt, so a lock on that table holds it there. */
+async function killDuringHandOver({ vendor, crash }, client, flow) {
 	vendor.hold = true;
 	const id = await flow.post(rows);
 	await flow.parked();
 	await client.query('BEGIN; LOCK TABLE llm_batch.receipts IN SHARE MODE');
 	vendor.release();
-	await until('Collect to reach the lock', async () => {
+	await until('the hand-over to reach the lock', async () => {
 		const waiting = `SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'llm_batch.receipts'::regclass
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 		return (await client.query(waiting)).rowCount > 0;
@@ -81,22 +83,36 @@ const scenarios = {
 		);
 	},
 
-	async 'a kill during Collect fails the workflow, and running it again buys nothing'(scene) {
+	async 'a kill during the hand-over shows as a crash, and Retry gives the rows for nothing'(
+		scene,
+	) {
 		const { client, llm } = await openStore(scene);
 		const flow = await scene.webhookFlow([llm.run(PARK)]);
-		const killed = await flow.ended(await killDuringCollect(scene, client, flow));
+		const killed = await flow.ended(await killDuringHandOver(scene, client, flow));
 
-		expect(killed.status).toMatch(/error|crashed/);
+		expect(killed.status).toBe('crashed');
 		expect(killed.outputs.After).toBeUndefined();
-		expectDelivered(await flow.call(rows), rows);
+		const skipping = await flow.retry(killed.id, { loadWorkflow: true });
+		expect([skipping.status, skipping.outputs.After]).toEqual(['error', undefined]);
+		expectDelivered(await flow.retry(killed.id), rows);
 		expectBilled(scene.vendor, rows);
 	},
 
-	async 'a kill during Collect leaves no workflow parked that saves no failures'(scene) {
+	async 'a table that goes missing fails the parked run'(scene) {
+		const { client, llm } = await openStore(scene);
+		const flow = await scene.webhookFlow([llm.run(PARK)]);
+		await scene.crash();
+		const id = await flow.park(rows);
+		await client.query('DROP TABLE llm_batch.batches');
+
+		expect((await flow.ended(id)).error.message).toMatch(/job store.*batches.*does not exist/);
+	},
+
+	async 'a kill during the hand-over leaves no workflow parked that saves no failures'(scene) {
 		const { client, llm } = await openStore(scene);
 		const steps = [...webhookRows(), llm.run(PARK)];
 		const flow = await scene.flow(steps, { saveDataErrorExecution: 'none' });
-		await killDuringCollect(scene, client, await flow.publish());
+		await killDuringHandOver(scene, client, await flow.publish());
 		await flow.idle();
 
 		expect((await flow.call(rows)).status).toBe('success');
@@ -104,6 +120,12 @@ const scenarios = {
 	},
 };
 
-module.exports = Object.fromEntries(
-	Object.entries(scenarios).map(([title, scenario]) => [title, available.postgres && scenario]),
-);
+async function start(cleanUps) {
+	const postgres = await startPostgres();
+	cleanUps.push(postgres.stop);
+	return { postgres, n8n: await startN8n() };
+}
+
+(available.postgres ? describe : describe.skip)('with the Postgres store', () => {
+	sideBySide(start, scenarios);
+});

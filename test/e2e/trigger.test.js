@@ -1,12 +1,13 @@
-const { chain } = require('../../../scripts/n8n');
-const { webhookRows } = require('../support/nodes');
-const { expectAnswered, expectBilled, jsonOf, makeRows } = require('../support/rows');
-const { until } = require('../support/scene');
-const { firings, followChannel } = require('../support/trigger');
+const { chain, startN8n } = require('../../scripts/n8n');
+const { webhookRows } = require('./support/nodes');
+const { expectAnswered, expectBilled, jsonOf, makeRows } = require('./support/rows');
+const { until } = require('./support/scene');
+const { sideBySide } = require('./support/side-by-side');
+const { firings, followChannel } = require('./support/trigger');
 
 const rows = makeRows(3);
 
-module.exports = {
+sideBySide(async () => ({ n8n: await startN8n() }), {
 	async 'the trigger sends the later waves of a job, and fires once with its rows'(scene) {
 		const { vendor } = scene;
 		const many = makeRows(60, 'a row that is long enough to fill the queue');
@@ -110,4 +111,4 @@ module.exports = {
 		const [fired] = await firings(await follower.publish(), 1);
 		expectAnswered(jsonOf(fired, 'Trigger'), rows);
 	},
-};
+});

@@ -25,6 +25,15 @@ function webhookRows() {
 	return [{ ...webhook, webhookId: path }, splitRows()];
 }
 
+const subTrigger = () =>
+	stock('Start', 'executeWorkflowTrigger', 1.1, { inputSource: 'passthrough' });
+
+const callSub = ({ id }, mode = 'once') =>
+	stock('Call', 'executeWorkflow', 1.2, {
+		workflowId: { __rl: true, mode: 'id', value: id },
+		mode,
+	});
+
 const readFiles = (fileSelector) => stock('Files', 'readWriteFile', 1, { fileSelector });
 
 /** Adds `paired`: a field of the item that n8n traces each row back to. */
@@ -51,11 +60,13 @@ function connect({ connections }, from, output, to) {
 }
 
 module.exports = {
+	callSub,
 	connect,
 	editorRows,
 	lookBack,
 	manualTrigger,
 	readFiles,
 	stock,
+	subTrigger,
 	webhookRows,
 };

@@ -6,6 +6,8 @@ const makeRows = (count, label = 'row') =>
 /** The JSON of the items on a node's first output. */
 const jsonOf = (execution, node) => execution.outputs[node][0].map(({ json }) => json);
 
+const hintsOf = (execution, node = 'Run') => execution.hints[node].map(({ message }) => message);
+
 /** The same rows in the same order, each with its own answer. */
 function expectAnswered(actual, rows) {
 	const expected = rows.map((row) => ({ ...row, output: answerFor(row.text) }));
@@ -28,4 +30,4 @@ function expectBilled(vendor, rows, times = 1) {
 	expect(Object.fromEntries(vendor.billed)).toEqual(Object.fromEntries(expected));
 }
 
-module.exports = { expectAnswered, expectBilled, expectDelivered, jsonOf, makeRows };
+module.exports = { expectAnswered, expectBilled, expectDelivered, hintsOf, jsonOf, makeRows };

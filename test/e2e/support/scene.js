@@ -10,6 +10,12 @@ const { startSink } = require('./sink');
 /** A first check that is over a minute away parks the execution at once. */
 const PARK = { pollSeconds: 61 };
 
+/** The two ways to wait for a job within one workflow. */
+const WAYS = {
+	Run: (llm) => [llm.run(PARK)],
+	Wait: (llm) => [llm.submit(), llm.wait(PARK), llm.getResults()],
+};
+
 const ENDED = ['success', 'error', 'crashed', 'canceled'];
 
 /** n8n's own credential type for each provider. Mistral's and Groq's have no URL field. */
@@ -22,14 +28,15 @@ const PROVIDERS = {
 	groq: ['openai/gpt-oss-20b', 'groqApi'],
 };
 
-const until = (what, check) => waitFor(what, check, { timeoutMs: 300_000, intervalMs: 1000 });
+const until = (what, check) => waitFor(what, check, { timeoutMs: 480_000, intervalMs: 1000 });
 
 /** Builds our nodes, all on one new credential, and on a Postgres store if `database` is given. */
-async function connectNodes(n8n, vendor, provider, database) {
+async function connectNodes(n8n, vendor, provider, { database, credential }) {
 	const [defaultModel, type, urlField] = PROVIDERS[provider];
 	const fields = {
 		apiKey: vendor.apiKey,
 		...(urlField && { [urlField]: vendor.baseUrl(provider) }),
+		...credential,
 	};
 	const credentials = {
 		...(await n8n.createCredential(type, fields)),
@@ -67,7 +74,7 @@ async function connectNodes(n8n, vendor, provider, database) {
 }
 
 /** A saved workflow, and the ways to start and watch it. */
-async function createFlow(n8n, definition, settings) {
+async function createFlow(n8n, vendor, definition, settings) {
 	const workflow = await n8n.createWorkflow({ ...definition, settings });
 	const all = () => n8n.listExecutions({ workflowId: workflow.id });
 	const flow = {
@@ -75,6 +82,7 @@ async function createFlow(n8n, definition, settings) {
 		/** n8n starts the triggers after it has answered. Rejects with the error of one that fails. */
 		async publish() {
 			await n8n.activateWorkflow(workflow);
+			if (n8n.version.startsWith('1.')) return flow;
 			const { triggers } = await until('the workflow to be published', async () => {
 				const state = await n8n.request('GET', `/workflows/${workflow.id}/publication-status`);
 				return state.status !== 'in_progress' && state;
@@ -83,7 +91,7 @@ async function createFlow(n8n, definition, settings) {
 			if (failed) throw new Error(failed.errorMessage);
 			return flow;
 		},
-		/** Its executions, newest first, with those of its parked waits. */
+		/** Its executions, newest first, with its helpers. */
 		all,
 		own: async () => (await all()).filter(({ mode }) => mode !== 'integrated'),
 		/** Resolves to the execution's id. */
@@ -95,8 +103,8 @@ async function createFlow(n8n, definition, settings) {
 			const find = async () => (await flow.own()).find(({ id }) => !known.has(id));
 			return (await until('the execution to start', find)).id;
 		},
-		/** Waits until `depth` executions are parked, two of them ours, and none is running. */
-		parked: (depth = 3) =>
+		/** Waits until `depth` executions are parked, helpers included, and none is running. */
+		parked: (depth = 2) =>
 			until('the execution to park', async () => {
 				const executions = await all();
 				const live = executions.filter(({ status }) => !ENDED.includes(status));
@@ -106,6 +114,19 @@ async function createFlow(n8n, definition, settings) {
 				}
 				return live.length === depth && live.every(({ status }) => status === 'waiting') && live;
 			}),
+		/** Starts it while the vendor holds its batches, and resolves to its id once it has parked. */
+		async park(posted, depth) {
+			vendor.hold = true;
+			const id = await (posted ? flow.post(posted) : flow.start());
+			await flow.parked(depth);
+			return id;
+		},
+		/** Parks it, lets the vendor finish, and resolves to the ended execution. */
+		async parkAndResume(posted, depth) {
+			const id = await flow.park(posted, depth);
+			vendor.release();
+			return await flow.ended(id);
+		},
 		/** Waits until nothing of it is parked or running. */
 		idle: () =>
 			until('every execution to end', async () =>
@@ -118,6 +139,7 @@ async function createFlow(n8n, definition, settings) {
 			return await n8n.getExecution(id);
 		},
 		run: async () => await flow.ended(await flow.start()),
+		retry: async (id, options) => await flow.ended((await n8n.retryExecution(id, options)).id),
 		call: async (rows) => await flow.ended(await flow.post(rows)),
 	};
 	return flow;
@@ -131,7 +153,7 @@ async function openScene({ n8n, cleanUps, ...shared }) {
 	const vendor = await createFakeVendor({ seed: ++lastSeed }).listen();
 	cleanUps.push(() => vendor.close());
 	const flow = (nodes, settings) =>
-		createFlow(n8n, Array.isArray(nodes) ? chain(...nodes) : nodes, settings);
+		createFlow(n8n, vendor, Array.isArray(nodes) ? chain(...nodes) : nodes, settings);
 	return {
 		...shared,
 		n8n,
@@ -144,8 +166,8 @@ async function openScene({ n8n, cleanUps, ...shared }) {
 		/** The same behind a webhook, published. */
 		webhookFlow: async (nodes, settings) =>
 			await (await flow([...webhookRows(), ...nodes, lookBack()], settings)).publish(),
-		nodesFor: (provider = 'openai', { database, vendor: other = vendor } = {}) =>
-			connectNodes(n8n, other, provider, database),
+		nodesFor: (provider = 'openai', { vendor: other = vendor, ...settings } = {}) =>
+			connectNodes(n8n, other, provider, settings),
 		async openSink() {
 			const sink = await startSink();
 			cleanUps.push(sink.close);
@@ -169,4 +191,4 @@ async function openScene({ n8n, cleanUps, ...shared }) {
 	};
 }
 
-module.exports = { openScene, PARK, PROVIDERS, until };
+module.exports = { openScene, PARK, PROVIDERS, until, WAYS };

@@ -1,7 +1,7 @@
 // n8n wakes parked executions once a minute, so slow scenarios run together and share each crash.
 const { openScene } = require('./scene');
 
-const SUITE_TIMEOUT_MS = 10 * 60_000;
+const SUITE_TIMEOUT_MS = 12 * 60_000;
 
 /** Crashes the host each time that every scenario still running has asked for it. */
 class SharedCrash {

@@ -1,0 +1,71 @@
+const { startN8n } = require('../../scripts/n8n');
+const { N8N_VERSIONS } = require('../../scripts/n8n/install-n8n');
+const { callSub, subTrigger } = require('./support/nodes');
+const rowChecks = require('./support/rows');
+const { PARK, WAYS } = require('./support/scene');
+const { forEach, sideBySide } = require('./support/side-by-side');
+const { firings, followChannel } = require('./support/trigger');
+
+const { expectAnswered, expectBilled, expectDelivered, hintsOf, jsonOf, makeRows } = rowChecks;
+const rows = makeRows(4);
+
+describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
+	sideBySide(async () => ({ n8n: await startN8n({ version: N8N_VERSIONS.oldest }) }), {
+		async 'Run answers 2,000 rows from the editor'(scene) {
+			await scene.crash();
+			const many = makeRows(2000);
+			const flow = await scene.editorFlow(many, [(await scene.nodesFor()).run()]);
+
+			expectDelivered(await flow.run(), many);
+			expectBilled(scene.vendor, many);
+		},
+
+		...forEach(
+			Object.keys(WAYS).flatMap((way) => [[way, rows], [way]]),
+			([way, posted]) =>
+				`${way} from ${posted ? 'a webhook' : 'the editor'} parks by itself, and survives a kill`,
+			async ({ vendor, nodesFor, editorFlow, webhookFlow, nextCheck, crash }, [way, posted]) => {
+				const steps = WAYS[way](await nodesFor());
+				const flow = await (posted ? webhookFlow(steps) : editorFlow(rows, steps));
+				const id = await flow.park(posted, 1);
+				await nextCheck();
+				await crash({ before: () => flow.parked(1), whileDown: () => vendor.release() });
+
+				expectDelivered(await flow.ended(id), rows);
+				expectBilled(vendor, rows);
+				expect(await flow.all()).toMatchObject([{ id }]);
+			},
+		),
+
+		async 'a sub-workflow holds, and says why'(scene) {
+			await scene.crash();
+			scene.vendor.durationMs = 8000;
+			const sub = await scene.flow([subTrigger(), (await scene.nodesFor()).run(PARK)]);
+			const caller = await scene.webhookFlow([callSub(sub)]);
+
+			expectDelivered(await caller.call(rows), rows);
+			const [{ id }] = await sub.all();
+			expect(hintsOf(await sub.ended(id))).toEqual([expect.stringContaining('before 2.9')]);
+		},
+
+		async 'the trigger gives the rows of a submitted job'(scene) {
+			await scene.crash();
+			const { submitter, follower } = await followChannel(scene, await scene.nodesFor());
+			await submitter.call(rows);
+
+			expectAnswered(jsonOf((await firings(follower, 1))[0], 'Trigger'), rows);
+		},
+
+		async "the credential's allowed domains hold"(scene) {
+			await scene.crash();
+			const runWith = async (allowedDomains) => {
+				const credential = { allowedHttpRequestDomains: 'domains', allowedDomains };
+				const llm = await scene.nodesFor('openai', { credential });
+				return await (await scene.editorFlow(rows, [llm.run()])).run();
+			};
+
+			expect((await runWith('example.com')).error.message).toContain('may not be used with');
+			expectDelivered(await runWith('127.0.0.1'), rows);
+		},
+	});
+});
