@@ -4,7 +4,7 @@ const { HOUR, LlmBatchStoreError, openPostgresStore } = require('../../src/batch
 const { createWorld, numbered } = require('../support/job-world');
 const { available, startPostgres } = require('../support/services');
 const { describeStore } = require('../support/store-suite');
-const { describeStoredJobs } = require('../support/stored-job-scenarios');
+const scenarios = require('../support/stored-job-scenarios');
 
 /** A way to the server that can be cut, as a restart cuts every connection and refuses new ones. */
 async function startRelay({ host, port }) {
@@ -39,7 +39,9 @@ async function startRelay({ host, port }) {
 		return () => openPostgresStore(config);
 	});
 
-	describeStoredJobs(async (settings) => createWorld({ ...settings, store: await open() }));
+	for (const describeScenarios of Object.values(scenarios)) {
+		describeScenarios(async (settings) => createWorld({ ...settings, store: await open() }));
+	}
 
 	test('retries, ordinary calls and unknown prices are recorded', async () => {
 		const answer = ({ prompt, attempt }) =>

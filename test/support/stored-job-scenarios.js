@@ -123,7 +123,7 @@ function describeReuse(createWorld) {
 	});
 }
 
-function describeManagement(createWorld) {
+function describeCancel(createWorld) {
 	describe('cancel', () => {
 		test('keeps what had finished and sends nothing more', async () => {
 			const world = await createWorld({ hold: true });
@@ -171,7 +171,9 @@ function describeManagement(createWorld) {
 			await expect(cancelJob(world.context, jobId)).rejects.toMatchObject({ fault: 'server' });
 		});
 	});
+}
 
+function describeAccess(createWorld) {
 	test('a job opens only with the credential that submitted it', async () => {
 		const world = await createWorld();
 		const { jobId } = await world.run(['one']);
@@ -266,7 +268,9 @@ function describeManagement(createWorld) {
 		world.expectAnsweredOnce(result, many);
 		expect(result.rows.filter(({ data }, index) => data.id !== index)).toEqual([]);
 	});
+}
 
+function describeCleanUp(createWorld) {
 	describe('clean-up', () => {
 		async function contentOf({ context }) {
 			const tables = ['jobs', 'chunks', 'links', 'requests', 'batches', 'answers', 'receipts'];
@@ -314,9 +318,4 @@ function describeManagement(createWorld) {
 	});
 }
 
-function describeStoredJobs(createWorld) {
-	describeReuse(createWorld);
-	describeManagement(createWorld);
-}
-
-module.exports = { describeStoredJobs };
+module.exports = { describeAccess, describeCancel, describeCleanUp, describeReuse };

@@ -1,0 +1,4 @@
+const { createWorld } = require('../../support/job-world');
+const { describeCancel } = require('../../support/stored-job-scenarios');
+
+describeCancel(createWorld);

@@ -1,0 +1,4 @@
+const { createWorld } = require('../../support/job-world');
+const { describeReuse } = require('../../support/stored-job-scenarios');
+
+describeReuse(createWorld);

@@ -1,4 +1,0 @@
-const { createWorld } = require('../../support/job-world');
-const { describeStoredJobs } = require('../../support/stored-job-scenarios');
-
-describeStoredJobs(createWorld);
