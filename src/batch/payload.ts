@@ -3,7 +3,7 @@ import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-import type { BatchAdapter, BatchPayload, OutputSpec } from './contract';
+import type { BatchAdapter, BatchPayload, OutputSpec, RequestEncoder } from './contract';
 import { WriteBehind } from './util/write-behind';
 
 const BLOCK_BYTES = 1 << 20;
@@ -96,4 +96,8 @@ export class SpooledPayload extends BatchSize implements BatchPayload {
 	async close(): Promise<void> {
 		await this.file.close();
 	}
+}
+
+export function createEncoder(adapter: BatchAdapter, output: OutputSpec): RequestEncoder {
+	return adapter.requestEncoder(output, adapter.buildOutputDirective(output));
 }

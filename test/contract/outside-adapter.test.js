@@ -4,7 +4,13 @@ const { join } = require('node:path');
 
 const nock = require('nock').default;
 
-const { connect, openEmbeddedStore, registerAdapter, runBatch } = require('../../src/batch');
+const {
+	LlmBatchInputError,
+	connect,
+	openEmbeddedStore,
+	registerAdapter,
+	runBatch,
+} = require('../../src/batch');
 const { acme } = require('../support/acme-adapter');
 
 const baseUrl = 'https://api.acme.test';
@@ -17,7 +23,10 @@ beforeAll(async () => {
 	const store = await openEmbeddedStore(folder);
 	context = await connect({ provider: 'acme', apiKey: 'key', baseUrl, store });
 });
-afterEach(() => nock.cleanAll());
+afterEach(() => {
+	nock.cleanAll();
+	jest.restoreAllMocks();
+});
 afterAll(async () => {
 	nock.restore();
 	await context.store.close();
@@ -81,4 +90,66 @@ test('a deadline of 0 uses its ordinary calls', async () => {
 	const runs = mockAcme();
 	expect(outputsOf(await run(['five'], { deadlineMinutes: 0 }))).toEqual(['FIVE']);
 	expect(runs).toEqual([]);
+});
+
+describe('the engine itself', () => {
+	const spyOn = (member) => jest.spyOn(context.adapter, member);
+	const refuse = () => {
+		throw new LlmBatchInputError('Acme says no', 'Change it.');
+	};
+
+	test('has the very payload validated before it is submitted', async () => {
+		const runs = mockAcme();
+		const [validate, submit] = [
+			spyOn('validateRequests').mockImplementationOnce(refuse),
+			spyOn('submit'),
+		];
+		await expect(run(['six'])).rejects.toThrow('Acme says no');
+		expect([runs, submit.mock.calls]).toEqual([[], []]);
+		await run(['six']);
+		expect(submit.mock.calls[0][0]).toBe(validate.mock.calls[1][0]);
+	});
+
+	test('has the ids of its largest batch checked before anything is sent', async () => {
+		mockAcme();
+		const [check, callOnce] = [
+			spyOn('checkCustomIdLength').mockImplementation(refuse),
+			spyOn('callOnce'),
+		];
+		await expect(run(Array(30).fill('seven'))).rejects.toThrow('Acme says no');
+		expect(check.mock.calls).toEqual([[expect.stringMatching(/^\w{16}$/), 2]]);
+		expect(callOnce).not.toHaveBeenCalled();
+	});
+
+	test('builds one output directive for all the batches that it sends, and passes it on', async () => {
+		const runs = mockAcme();
+		const [build, encoder] = [spyOn('buildOutputDirective'), spyOn('requestEncoder')];
+		build.mockReturnValue({ style: 'plain' });
+		await run(['eight', 'nine', 'ten']);
+		expect(runs.flatMap(({ tasks }) => tasks.map(({ style }) => style))).toEqual(
+			Array(3).fill('plain'),
+		);
+		// Once to check the rows' settings when they are stored, and once to send them.
+		expect(build).toHaveBeenCalledTimes(2);
+		expect(encoder.mock.calls).toEqual(Array(2).fill([{ kind: 'text' }, { style: 'plain' }]));
+	});
+
+	test('records an upload that only the result of a submit names, and deletes it', async () => {
+		mockAcme();
+		const submit = context.adapter.submit.bind(context.adapter);
+		spyOn('submit').mockImplementation(async (...call) => ({
+			...(await submit(...call)),
+			providerInputRef: 'file-1',
+		}));
+		const deleteInput = spyOn('deleteInput');
+		await run(['eleven']);
+		expect(deleteInput.mock.calls).toEqual([['file-1']]);
+	});
+
+	test('runs an adapter whose encoder takes no directive', async () => {
+		mockAcme();
+		const requestEncoder = context.adapter.requestEncoder.bind(context.adapter);
+		spyOn('requestEncoder').mockImplementation((output) => requestEncoder(output));
+		expect(outputsOf(await run(['twelve']))).toEqual(['TWELVE']);
+	});
 });

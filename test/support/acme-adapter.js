@@ -100,8 +100,7 @@ class AcmeAdapter {
 		return {};
 	}
 
-	requestEncoder(output) {
-		const directive = this.buildOutputDirective(output);
+	requestEncoder(output, directive = this.buildOutputDirective(output)) {
 		return (request, ref) => {
 			const encoded = JSON.stringify({ ...toTask(request), ...directive, ref });
 			refuseUnless(Buffer.byteLength(encoded) <= this.maxRequestBytes, 'The request is too large');
@@ -115,7 +114,6 @@ class AcmeAdapter {
 	}
 
 	async submit(payload, { idempotencyKey, inputFingerprint, beforeCreate }) {
-		this.validateRequests(payload);
 		const body = Buffer.concat(await Array.fromAsync(payload.bytes()));
 		const signal = await beforeCreate?.(null);
 		const path = `/runs?tag=${idempotencyKey}.${inputFingerprint}`;

@@ -93,10 +93,10 @@ export interface BatchAdapter {
 	 * that is over `maxRequestBytes`. `model` is a bare name.
 	 */
 	requestEncoder(output: OutputSpec, directive?: OutputDirective): RequestEncoder;
-	/** Checks count, size and id length, with no network call. Throws `LlmBatchInputError`. */
+	/** Before each `submit`: checks count, size and id length. Throws `LlmBatchInputError`. */
 	validateRequests(payload: BatchPayload): void;
 
-	/** Validates, uploads and creates. The upload is deleted when the create is clearly refused. */
+	/** Uploads and creates. The upload is deleted when the create is clearly refused. */
 	submit(payload: BatchPayload, options: SubmitOptions): Promise<SubmitResult>;
 	getBatch(batchId: string): Promise<BatchState>;
 	/** Asks for cancellation. A batch that has already ended is no fault. */

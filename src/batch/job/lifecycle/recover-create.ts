@@ -1,11 +1,19 @@
-import { isVendorFault, LlmBatchError, MINUTE, SECOND, type BatchAdapter } from '../../contract';
+import {
+	isVendorFault,
+	LlmBatchError,
+	MINUTE,
+	SECOND,
+	type BatchAdapter,
+	type SubmitResult,
+} from '../../contract';
 import { claimedVendorIds, updateBatch } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
+import { positionIn } from '../state/custom-id';
 import { faultEventOrThrow, type Phase } from '../state/events';
 import type { JobContext } from '../state/job-context';
 import { failed } from '../state/outcome';
 import { deleteUpload } from './clean-up';
-import { failBatch, positionIn } from './store-results';
+import { failBatch } from './store-results';
 import { markOpen, markVoid } from './transitions';
 
 /** Vendors' clocks differ from ours, and count whole seconds. */
@@ -21,7 +29,7 @@ const NOT_FOUND_GRACE = 60 * MINUTE;
  * `unknown`: a batch that may be ours is still running. `hidden`: the list, or the results that would
  * tell, are not to be found. `impossible`: there is no way to look.
  */
-type Lookup = { vendorId: string } | 'absent' | 'unknown' | 'failed' | 'hidden' | 'impossible';
+type Lookup = SubmitResult | 'absent' | 'unknown' | 'failed' | 'hidden' | 'impossible';
 
 /**
  * Finds out what became of a create that gave no clear answer, and gives the batch if it exists.
@@ -42,7 +50,7 @@ export async function* recoverCreate(
 
 	const isOver = sinceLeaseEnd > LATE_CREATE;
 	const lookup = yield* lookUp(context, batch);
-	if (typeof lookup === 'object') return markOpen(context, batch, lookup.vendorId);
+	if (typeof lookup === 'object') return markOpen(context, batch, lookup);
 	if (isOver && lookup === 'absent') {
 		if (await markVoid(context, batch, { ifAbandoned: true })) await deleteUpload(context, batch);
 		return;
@@ -83,8 +91,8 @@ async function* lookUp(context: JobContext, batch: BatchRecord): Phase<Lookup> {
 		if (adapter.orphanLookup === 'none') return 'impossible';
 		if (adapter.orphanLookup === 'results') return await proveByResults(context, batch, notBefore);
 		const { key, fingerprint, input_ref: upload } = batch;
-		const vendorId = await adapter.findOrphanedBatch(key, fingerprint, notBefore, upload);
-		return vendorId === null ? 'absent' : { vendorId };
+		const batchId = await adapter.findOrphanedBatch(key, fingerprint, notBefore, upload);
+		return batchId === null ? 'absent' : { batchId, providerInputRef: upload };
 	} catch (error) {
 		if (isVendorFault(error, 'not_found')) return 'hidden';
 		if (isVendorFault(error, 'unsupported', 'invalid')) return 'impossible';
@@ -108,7 +116,7 @@ async function proveByResults(
 	for (const { batchId, createdAt, ended } of listed) {
 		if (createdAt > notAfter || claimed.has(batchId) || ruledOut.includes(batchId)) continue;
 		const isOurs = ended ? await holdsKeyOf(adapter, batch, batchId) : undefined;
-		if (isOurs) return { vendorId: batchId };
+		if (isOurs) return { batchId, providerInputRef: batch.input_ref };
 		if (isOurs === false) {
 			ruledOut.push(batchId);
 			await updateBatch(store, batch.seq, { ruled_out: JSON.stringify(ruledOut) });

@@ -1,6 +1,7 @@
-import type { BatchState, RawResultItem } from '../../contract';
+import type { BatchState } from '../../contract';
 import { batchMembers } from '../../store/batches';
 import type { BatchRecord } from '../../store/tables';
+import { customIdOf, positionIn } from '../state/custom-id';
 import type { JobContext } from '../state/job-context';
 import {
 	CANCELLED,
@@ -12,15 +13,6 @@ import {
 } from '../state/outcome';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
-
-export const customIdOf = (key: string, position: number) => `${key}-${position}`;
-
-/** The position of a result's request, or null for a line that is not this batch's. */
-export function positionIn(batch: BatchRecord, { customId, index }: RawResultItem): number | null {
-	const isOurs =
-		index !== null && index < batch.request_count && customId === customIdOf(batch.key, index);
-	return isOurs ? index : null;
-}
 
 /**
  * Downloads an ended batch and gives each of its requests an outcome, joined by id. False if another

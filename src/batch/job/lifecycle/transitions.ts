@@ -3,9 +3,7 @@
 //
 //   recordIntent: (none) → intent     markLanded: intent or open → landed
 //   markOpen:     intent → open       markVoid:   intent or open → void
-import { randomBytes } from 'node:crypto';
-
-import { SECOND } from '../../contract';
+import { SECOND, type SubmitResult } from '../../contract';
 import {
 	batchMembers,
 	changeBatchState,
@@ -19,6 +17,7 @@ import { claimRequests, releaseRequests } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchRecord } from '../../store/tables';
 import { retryStoreFaults } from '../../util/retry-store-faults';
+import { newBatchKey } from '../state/custom-id';
 import type { JobContext } from '../state/job-context';
 
 /** Another execution took some of the rows first, or the job was stopped. Nothing was sent. */
@@ -32,8 +31,6 @@ export type Intent = Pick<
 
 /** With the wait for a late create, a dead sender blocks its rows for two minutes. */
 export const LEASE = 45 * SECOND;
-
-export const newBatchKey = () => randomBytes(8).toString('hex');
 
 /** Takes the rows for a new batch. Throws `RowsTakenError` unless each is still as it was read. */
 export function recordIntent(context: JobContext, rows: readonly DueRow[], intent?: Intent) {
@@ -60,10 +57,12 @@ const NO_VENDOR_BATCH = { queue: '', estimated_tokens: 0, estimated_cost: 0, fin
 /** Gives the batch as it now is; it is `void` if its rows were given up before the id was known. */
 export async function markOpen(
 	{ store, clock }: JobContext,
-	{ seq }: BatchRecord,
-	vendorId: string,
+	batch: BatchRecord,
+	created: SubmitResult,
 ) {
-	const changes = { vendor_id: vendorId, not_found_since: null };
+	const { seq } = batch;
+	const upload = created.providerInputRef ?? batch.input_ref;
+	const changes = { vendor_id: created.batchId, input_ref: upload, not_found_since: null };
 	const open = () => changeBatchState(store, { seq, state: 'intent' }, 'open', changes);
 	// The batch is paid for, and only this process may know its id.
 	return (await retryStoreFaults(clock, open)) ?? (await readBatch(store, seq));

@@ -10,6 +10,7 @@ import type { JobRecord } from '../../store/tables';
 import { digestOf } from '../../util/digest';
 import type { BatchContext } from '../state/context';
 import { isPriced, loadPrices } from '../state/costs';
+import { newBatchKey } from '../state/custom-id';
 import type { Pacing } from '../state/pacing';
 import { ABANDONED_JOB_LIFE, type JobSettings } from '../state/settings';
 import { Forecaster } from './forecaster';
@@ -73,6 +74,9 @@ async function plan(
 			signal?.throwIfAborted();
 			await writer.flush();
 		}
+	}
+	if (options.tier === 'batch' && keys.length > 0) {
+		adapter.checkCustomIdLength(newBatchKey(), Math.min(keys.length, adapter.maxRequests));
 	}
 	// The digest guards against a run key that comes round again, as after a database reset.
 	const inputDigest = await writer.finish();

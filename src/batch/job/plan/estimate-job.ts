@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 
 import { LlmBatchInputError, type BatchRequest } from '../../contract';
-import { compileOutput } from '../../output';
 import { BatchSize } from '../../payload';
 import type { BatchContext } from '../state/context';
 import { loadPrices } from '../state/costs';
+import { customIdOf, newBatchKey } from '../state/custom-id';
 import { queueOf } from '../state/queue-limit';
 import { Forecaster, type Range } from './forecaster';
 import { InputReader, type JobInput } from './read-input';
@@ -12,9 +12,6 @@ import { ReuseMatcher } from './reuse-matcher';
 
 const SAMPLE_SIZE = 3;
 const ROWS_BETWEEN_PAUSES = 2000;
-
-/** As long as a real id, for measuring a request's size. */
-const SAMPLE_CUSTOM_ID = '0000000000000000-00000';
 
 export interface Estimate {
 	requestCount: number;
@@ -38,10 +35,10 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 	const { adapter, store, signal } = context;
 	const reader = await InputReader.open(context, input);
 	const { options, keys, unsent } = reader;
-	const encode = adapter.requestEncoder((await compileOutput(options.output)).spec);
 	const forecaster = new Forecaster(options, await loadPrices(adapter, options));
 	const sizes: { index: number; queue: string; bytes: number }[] = [];
 	const firstRequests: Estimate['firstRequests'] = [];
+	const batchKey = newBatchKey();
 	let unsendableCount = 0;
 
 	for await (const row of input.rows) {
@@ -52,7 +49,7 @@ export async function estimateJob(context: BatchContext, input: JobInput): Promi
 		const { prompt, attachments } = request;
 		const whole = { ...request.shared.fields, prompt, attachments };
 		try {
-			const bytes = Buffer.byteLength(encode(whole, SAMPLE_CUSTOM_ID));
+			const bytes = Buffer.byteLength(reader.requests.encode(whole, customIdOf(batchKey, index)));
 			sizes.push({ index, queue: queueOf(adapter, whole.model), bytes });
 		} catch (error) {
 			if (!(error instanceof LlmBatchInputError)) throw error;

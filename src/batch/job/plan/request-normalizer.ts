@@ -8,7 +8,9 @@ import {
 	type BatchRequestInput,
 	type JsonObject,
 	type OutputSpec,
+	type RequestEncoder,
 } from '../../contract';
+import { createEncoder } from '../../payload';
 import { digestOf } from '../../util/digest';
 import { isUnset, numberField, parseFields } from '../../util/parse-fields';
 import type { ResolvedOptions } from '../state/settings';
@@ -79,11 +81,11 @@ export class RequestNormalizer {
 	/** The largest cap on output; infinite once a request has none. */
 	maxTokens = 0;
 	usesTools = false;
+	readonly encode: RequestEncoder;
 
 	private readonly occurrences = new Map<string, number>();
 	private readonly settings = new Map<string, SharedSettings>();
 	private readonly identityPrefix: string;
-	private readonly encode: ReturnType<BatchAdapter['requestEncoder']>;
 	private last?: { request: BatchRequest; shared: SharedSettings };
 
 	constructor(
@@ -94,7 +96,7 @@ export class RequestNormalizer {
 	) {
 		// The user's own schema and the neutral request: an upgrade may change the wire body.
 		this.identityPrefix = JSON.stringify([scope, options.output]);
-		this.encode = adapter.requestEncoder(spec);
+		this.encode = createEncoder(adapter, spec);
 	}
 
 	normalize(input: BatchRequestInput, index: number): NormalRequest {

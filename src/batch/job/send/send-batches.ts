@@ -5,12 +5,11 @@ import {
 	type OutputSpec,
 	type RequestEncoder,
 } from '../../contract';
-import { SpooledPayload } from '../../payload';
+import { createEncoder, SpooledPayload } from '../../payload';
 import type { BatchRecord } from '../../store/tables';
 import { TaskPool } from '../../util/task-pool';
 import { queuedTokens } from '../lifecycle/queue-refusal';
-import { customIdOf } from '../lifecycle/store-results';
-import { newBatchKey } from '../lifecycle/transitions';
+import { customIdOf, newBatchKey } from '../state/custom-id';
 import { lastFault, runPhase, type JobEvent, type Phase } from '../state/events';
 import type { JobContext } from '../state/job-context';
 import { queueLimitOf, type Pacing } from '../state/pacing';
@@ -71,7 +70,7 @@ class BatchSender {
 		private readonly budget: Budget,
 		private readonly spec: OutputSpec,
 	) {
-		this.encode = context.adapter.requestEncoder(spec);
+		this.encode = createEncoder(context.adapter, spec);
 	}
 
 	async run(): Promise<void> {

@@ -41,6 +41,7 @@ export async function* submitBatch(context: JobContext, draft: Draft): Phase<boo
 		return lease.signal;
 	};
 
+	adapter.validateRequests(payload);
 	let created: SubmitResult;
 	try {
 		const options = { idempotencyKey: key, inputFingerprint: fingerprint, beforeCreate };
@@ -52,7 +53,7 @@ export async function* submitBatch(context: JobContext, draft: Draft): Phase<boo
 	}
 
 	const { batchId } = created;
-	if ((await markOpen(context, lease!.batch, batchId))?.vendor_id !== batchId) {
+	if ((await markOpen(context, lease!.batch, created))?.vendor_id !== batchId) {
 		// This process stood still for so long that its rows were given to another batch.
 		await bestEffort(context, `cancel batch ${batchId}`, () => adapter.cancelBatch(batchId));
 		return false;
