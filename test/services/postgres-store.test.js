@@ -1,6 +1,7 @@
 const { once } = require('node:events');
 const net = require('node:net');
 const { HOUR, LlmBatchStoreError, openPostgresStore } = require('../../src/batch');
+const { sql } = require('../../src/batch/store/kysely');
 const { createWorld, numbered } = require('../support/job-world');
 const { available, startPostgres } = require('../support/services');
 const { describeStore } = require('../support/store-suite');
@@ -58,6 +59,24 @@ async function startRelay({ host, port }) {
 		expect([result.job.costUsd, world.vendor.billedOrdinary.size]).toEqual([null, 6]);
 	});
 
+	test.each([
+		['an unknown user', { user: 'nobody' }],
+		['an unknown database', { database: 'absent' }],
+		['TLS that the server lacks', { ssl: true }],
+	])('a login with %s is a lasting fault', async (_, change) => {
+		config = { ...config, ...change };
+		await expect(open()).rejects.toMatchObject({ isTransient: false });
+	});
+
+	test.each([
+		['a shutdown', 'select pg_terminate_backend(pg_backend_pid())'],
+		['a lock', "do $$ begin raise using errcode = 'lock_not_available'; end $$"],
+		['a full disk', "do $$ begin raise using errcode = 'disk_full'; end $$"],
+	])('%s is a transient fault', async (_, statement) => {
+		const { db } = await open();
+		await expect(sql.raw(statement).execute(db)).rejects.toMatchObject({ isTransient: true });
+	});
+
 	test('a server that is down fails a new job before spending, and only delays a running one', async () => {
 		const relay = await startRelay(config);
 		config = { ...config, port: relay.port, password: 'not-for-messages' };
@@ -72,7 +91,10 @@ async function startRelay({ host, port }) {
 			).rejects.toThrow(LlmBatchStoreError);
 			await expect(world.plan(['new'])).rejects.toThrow(LlmBatchStoreError);
 			const error = await open().catch((reason) => reason);
-			expect(error.remedy).toMatch(/reachable/);
+			expect(error).toMatchObject({
+				remedy: expect.stringMatching(/reachable/),
+				isTransient: true,
+			});
 			expect(error.message).not.toContain(config.password);
 			await world.wait(jobId, 2 * HOUR);
 			await relay.up();

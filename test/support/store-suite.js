@@ -1,9 +1,11 @@
 // What every store must do. `createPlace()` gives a function that opens one new, empty database.
-const { LlmBatchStoreError, advance, createJob } = require('../../src/batch');
+const batch = require('../../src/batch');
 const { readChunk, writeChunks } = require('../../src/batch/store/chunks');
 const { STORE_FORMAT } = require('../../src/batch/store/migrations');
 const requests = require('../../src/batch/store/requests');
 const { createWorld, numbered } = require('./job-world');
+
+const { LlmBatchStoreError, advance, createJob, isTransient, retryStoreFaults } = batch;
 
 /** Gives `open`, which opens another store on the current test's database. */
 function describeStore(createPlace) {
@@ -35,7 +37,24 @@ function describeStore(createPlace) {
 			.updateTable('store_format')
 			.set({ version: STORE_FORMAT + 1 })
 			.execute();
-		await expect(open()).rejects.toMatchObject({ remedy: expect.stringMatching(/Update/) });
+		await expect(open()).rejects.toMatchObject({
+			remedy: expect.stringMatching(/Update/),
+			isTransient: false,
+		});
+	});
+
+	test('a missing table fails a wait and a listener at once, and is not retried', async () => {
+		const world = await createWorld({ store: await open() });
+		const { context, clock } = world;
+		const jobId = await world.submit(numbered(2), {}, { detached: true });
+		await context.store.db.schema.dropTable('batches').execute();
+		const startedAt = clock.time;
+		await expect(retryStoreFaults(clock, () => world.wait(jobId))).rejects.toThrow(/batches/);
+		expect(clock.time).toBe(startedAt);
+
+		const onFault = jest.fn();
+		await batch.listenOnce(context, { key: 'key', workflowId: 'workflow', onFault }, new Set());
+		expect(onFault.mock.calls.map(([, error]) => isTransient(error))).toEqual([false]);
 	});
 
 	test('a change that fails leaves nothing, and the store goes on working', async () => {

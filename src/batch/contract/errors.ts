@@ -17,7 +17,16 @@ export const describeError = ({ message, remedy }: { message: string; remedy?: s
 export class LlmBatchInputError extends LlmBatchError {}
 
 /** The store could not be read or written. */
-export class LlmBatchStoreError extends LlmBatchError {}
+export class LlmBatchStoreError extends LlmBatchError {
+	constructor(
+		message: string,
+		remedy: string,
+		/** Waiting may be enough, as after a restart. It is not for a missing table or a wrong login. */
+		readonly isTransient = true,
+	) {
+		super(message, remedy);
+	}
+}
 
 export type VendorFault =
 	/** The key is wrong, revoked or lacks the permission. */
@@ -90,3 +99,8 @@ export const isVendorFault = (
 	...faults: VendorFault[]
 ): error is LlmBatchVendorError =>
 	error instanceof LlmBatchVendorError && faults.includes(error.fault);
+
+/** Whether the error is a fault of the vendor or the store that waiting may cure. */
+export const isTransient = (error: unknown): error is Error =>
+	(error instanceof LlmBatchStoreError || error instanceof LlmBatchVendorError) &&
+	error.isTransient;

@@ -1,11 +1,10 @@
-import { HOUR, MINUTE, SECOND } from '../contract';
+import { HOUR, isTransient, MINUTE, SECOND } from '../contract';
 import { claimAnnouncement, unannouncedJobs, updateAnnouncement } from '../store/announcements';
 import type { Audience } from '../store/jobs';
 import { startHeartbeat } from '../util/start-heartbeat';
 import { advance } from './advance';
 import type { BatchContext } from './state/context';
 import type { JobSummary } from './state/summarize';
-import { isTransient } from './wait-for-jobs';
 
 /** How long a listener that died while announcing a job keeps others from announcing it. */
 const CLAIM = MINUTE;

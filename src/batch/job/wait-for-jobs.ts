@@ -1,4 +1,4 @@
-import { LlmBatchStoreError, LlmBatchVendorError, MINUTE, SECOND } from '../contract';
+import { isTransient, MINUTE, SECOND } from '../contract';
 import { TaskPool } from '../util/task-pool';
 import type { AdvanceOptions, AdvanceResult } from './advance';
 import { checkJob, JOBS_AT_ONCE } from './check-job';
@@ -38,13 +38,6 @@ export function startWait(jobCount: number, pollSeconds: number): WaitState {
 /** The state after a check that could not be made, such as when the store is down. */
 export function postpone(state: WaitState, now: number, notice: string): WaitState {
 	return { ...state, ...backOff(state.intervalMs, now), notice };
-}
-
-export function isTransient(error: unknown): error is Error {
-	return (
-		error instanceof LlmBatchStoreError ||
-		(error instanceof LlmBatchVendorError && error.isTransient)
-	);
 }
 
 /** Checks at once, then at growing intervals, and rides out faults of the vendor and the store. */

@@ -76,6 +76,7 @@ export function migrate(db: Kysely<Tables>, backend: SqlBackend): Promise<void> 
 			throw new LlmBatchStoreError(
 				`The job store (${backend.description}) has format ${version}, and this release reads up to ${STORE_FORMAT}`,
 				'Update n8n-nodes-llm-batch on every machine that uses this store.',
+				false,
 			);
 		}
 		for (const migration of MIGRATIONS.slice(version)) await run(migration(table, backend));

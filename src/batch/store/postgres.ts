@@ -6,6 +6,12 @@ import { Store } from './store';
 
 const SCHEMA = 'llm_batch';
 
+/** SQLSTATE classes: bad data, a refused login, no such database, schema, table or right, damage. */
+const LASTING_STATE = /^(0A|22|23|28|3D|3F|42|XX)\w{3}$/;
+
+/** A login that the driver, TLS or a connection pooler refuses has no SQLSTATE of that class. */
+const REFUSED_LOGIN = /SASL|authentication failed|certificate|does not support SSL/;
+
 /** The store for several machines: its own schema in a Postgres database. */
 export async function openPostgresStore(config: PoolConfig): Promise<Store> {
 	// Loaded here, so that those who use the embedded store never load the driver.
@@ -27,7 +33,8 @@ export async function openPostgresStore(config: PoolConfig): Promise<Store> {
 
 	return Store.open({
 		description: config.database ? `Postgres database ${config.database}` : 'Postgres',
-		remedy: `Check that Postgres is reachable and has room, and that its user may create or owns the schema ${SCHEMA}.`,
+		remedy: `Check that Postgres is reachable and has room, and that its user can log in and may create or owns the schema ${SCHEMA}.`,
+		isLasting: ({ code = '', message }) => LASTING_STATE.test(code) || REFUSED_LOGIN.test(message),
 		schema: SCHEMA,
 		// A machine that vanishes in a transaction must not hold its scope's lock for long.
 		begin:

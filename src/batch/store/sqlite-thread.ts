@@ -4,10 +4,13 @@ import { dirname } from 'node:path';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { parentPort, workerData } from 'node:worker_threads';
 
+import type { DriverError } from './store';
+
 export type SqliteQuery = [text: string, parameters: readonly unknown[]];
 /** `rows` are lists of values, or the JSON of such lists. */
 export type SqliteReply =
-	{ columns: string[]; rows: unknown[] | string; changes: number } | { error: string };
+	| { columns: string[]; rows: unknown[] | string; changes: number }
+	| { error: string; errcode?: number };
 
 /** Many small rows cross threads fastest as JSON, and a few large ones as they are. */
 const MANY_ROWS = 100;
@@ -73,6 +76,7 @@ parentPort?.on('message', (query: SqliteQuery | 'close') => {
 	try {
 		parentPort?.postMessage(run(query));
 	} catch (error) {
-		parentPort?.postMessage({ error: (error as Error).message } satisfies SqliteReply);
+		const { message, errcode } = error as DriverError;
+		parentPort?.postMessage({ error: message, errcode } satisfies SqliteReply);
 	}
 });

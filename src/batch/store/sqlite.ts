@@ -8,6 +8,10 @@ import { Store, type SqlBackend, type SqlConnection } from './store';
 
 export const EMBEDDED_STORE_FILE = 'jobs.sqlite';
 
+/** SQLITE_ERROR (as for a missing table), PERM, READONLY, CORRUPT, CANTOPEN, CONSTRAINT, NOTADB. */
+const LASTING_RESULTS = [1, 3, 8, 11, 14, 19, 26];
+const LASTING_FOLDER_ERRORS = ['EACCES', 'EEXIST', 'ENOENT', 'ENOTDIR', 'EPERM', 'EROFS'];
+
 /** The embedded store: one SQLite file in `folder`, for one machine. */
 export function openEmbeddedStore(folder: string): Promise<Store> {
 	const thread = new SqliteThread(join(folder, EMBEDDED_STORE_FILE));
@@ -22,6 +26,8 @@ export function sqliteBackend(
 	return {
 		description,
 		remedy: 'Check that the disk has room and that the folder can be written, then run again.',
+		isLasting: ({ code = '', errcode = 0 }) =>
+			LASTING_RESULTS.includes(errcode & 0xff) || LASTING_FOLDER_ERRORS.includes(code),
 		// Takes the write lock at once, so that two processes queue up and do not deadlock.
 		begin: 'begin immediate',
 		serialKey: 'integer primary key autoincrement',
@@ -50,7 +56,7 @@ class SqliteThread implements SqlConnection {
 		worker.ref();
 		worker.postMessage([text, parameters] satisfies SqliteQuery);
 		const [reply] = (await once(worker, 'message').finally(() => worker.unref())) as [SqliteReply];
-		if ('error' in reply) throw new Error(reply.error);
+		if ('error' in reply) throw Object.assign(new Error(reply.error), { errcode: reply.errcode });
 		// Copying a row that has its columns is much cheaper than adding them to an empty one.
 		const blank = Object.fromEntries<unknown>(reply.columns.map((column) => [column, null]));
 		const lists: unknown = typeof reply.rows === 'string' ? JSON.parse(reply.rows) : reply.rows;

@@ -18,11 +18,16 @@ export interface SqlConnection {
 	release(): void;
 }
 
+/** `errcode` is SQLite's result code. */
+export type DriverError = NodeJS.ErrnoException & { errcode?: number };
+
 /** All that differs between two databases. */
 export interface SqlBackend extends Omit<Dialect, 'createDriver'> {
 	/** For messages, with no secret in it. */
 	description: string;
 	remedy: string;
+	/** Whether waiting cannot cure an error of the driver, such as a missing table. */
+	isLasting(error: DriverError): boolean;
 	schema?: string;
 	begin: string;
 	/** The column type of a key that counts up and is never used twice. */
@@ -113,12 +118,15 @@ export class Store extends Sql {
 	}
 }
 
+const IF_DAMAGED = 'If a table is missing or damaged, restore the store from a backup.';
+
 function createDriver(backend: SqlBackend): Driver {
-	const explain = (error: unknown): never => {
-		const { message, code } = error as NodeJS.ErrnoException;
+	const explain = (error: DriverError): never => {
+		const isLasting = backend.isLasting(error);
 		throw new LlmBatchStoreError(
-			`The job store (${backend.description}) cannot be used: ${message || code}`,
-			backend.remedy,
+			`The job store (${backend.description}) cannot be used: ${error.message || error.code}`,
+			isLasting ? `${backend.remedy} ${IF_DAMAGED}` : backend.remedy,
+			!isLasting,
 		);
 	};
 	const unwrap = (connection: unknown) => (connection as { sql: SqlConnection }).sql;
