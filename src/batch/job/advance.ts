@@ -1,6 +1,6 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
-import { stopJob, updateRunningJob } from '../store/jobs';
+import { findJob, replacePacing, stopJob, updateRunningJob, type JobChanges } from '../store/jobs';
 import type { BatchRecord } from '../store/tables';
 import { TaskPool } from '../util/task-pool';
 import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
@@ -11,7 +11,7 @@ import { sendBatches } from './send/send-batches';
 import { sendOrdinary } from './send/send-ordinary';
 import { bestEffort, type BatchContext } from './state/context';
 import { lastFault, runPhase, type JobEvent, type Phase } from './state/events';
-import { deadlineOf, tierAt } from './state/job';
+import { deadlineOf, parseJob, tierAt } from './state/job';
 import { createJobContext, type JobContext, type MaySpend } from './state/job-context';
 import { pacingAfter, type Pacing } from './state/pacing';
 import { ABANDONED_JOB_LIFE } from './state/settings';
@@ -51,7 +51,7 @@ export async function advance(
 ): Promise<AdvanceResult> {
 	let view = await viewJob(batchContext, jobId);
 	const context = createJobContext(batchContext, view.job, maySpend);
-	const { job, store, clock } = context;
+	const { job, clock } = context;
 	const events: JobEvent[] = [];
 	let { pacing } = job;
 
@@ -70,15 +70,14 @@ export async function advance(
 		try {
 			await followBatches();
 			if (maySpend && view.counts.unsent > 0 && !lastFault(events)) {
-				await runPhase(sendDue(context, view, pacingAfter(pacing, events, clock.now())), events);
+				pacing = pacingAfter(view.job.pacing, events, clock.now());
+				await runPhase(sendDue(context, view, pacing), events);
 				view = await viewJob(context, jobId);
 			}
 			// A job that only ever fails must expire, however often it is tried.
 			purgeAt = clock.now() + ABANDONED_JOB_LIFE;
 		} finally {
-			pacing = pacingAfter(pacing, events, clock.now());
-			await updateRunningJob(store, job.seq, {
-				pacing: JSON.stringify(pacing),
+			pacing = await savePacing(context, events, {
 				// Merely looking at a job is no sign that anyone will finish it.
 				...(maySpend && { touched_at: clock.now() }),
 				purge_at: purgeAt,
@@ -118,6 +117,17 @@ async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Pha
 	// While rows are in flight, their real cost may still leave room for more.
 	if (budget.admitsNothing && view.counts.pending === 0) {
 		await stopJob(context.store, job, overBudget(job.settings.maxCostUsd ?? 0));
+	}
+}
+
+/** Applies the events to the pacing as it is stored now, so that no concurrent check's are lost. */
+async function savePacing(context: JobContext, events: JobEvent[], changes: JobChanges) {
+	const { store, clock, job } = context;
+	for (;;) {
+		const stored = await findJob(store, 'id', job.id);
+		if (stored?.state !== 'in_progress') return job.pacing;
+		const pacing = pacingAfter(parseJob(stored).pacing, events, clock.now());
+		if (await replacePacing(store, stored, JSON.stringify(pacing), changes)) return pacing;
 	}
 }
 

@@ -8,19 +8,26 @@ export interface Audience {
 	channel?: string;
 }
 
+export type JobChanges = Updateable<Tables['jobs']>;
 type JobKey = Pick<JobRecord, 'seq' | 'scope'>;
 
 export function insertJob({ db }: Sql, job: Insertable<Tables['jobs']>): Promise<JobRecord> {
 	return db.insertInto('jobs').values(job).returningAll().executeTakeFirstOrThrow();
 }
 
-export async function updateJob({ db }: Sql, seq: number, changes: Updateable<Tables['jobs']>) {
+export async function updateJob({ db }: Sql, seq: number, changes: JobChanges) {
 	await db.updateTable('jobs').set(changes).where('seq', '=', seq).execute();
 }
 
 /** Leaves a job alone that another execution has ended meanwhile. */
-export async function updateRunningJob(sql: Sql, seq: number, changes: Updateable<Tables['jobs']>) {
+export async function updateRunningJob(sql: Sql, seq: number, changes: JobChanges) {
 	await runningJob(sql, seq).set(changes).execute();
+}
+
+/** False, with nothing changed, if the job has ended or its pacing is no longer as it was read. */
+export async function replacePacing(sql: Sql, job: JobRecord, pacing: string, changes: JobChanges) {
+	const update = runningJob(sql, job.seq).set({ pacing, ...changes });
+	return (await update.where('pacing', '=', job.pacing).executeTakeFirst()).numUpdatedRows > 0;
 }
 
 /** The first reason to stop stands. */

@@ -18,7 +18,8 @@ export const queueLimitOf = ({ queues }: Pacing, queue: string) =>
 
 /** The pacing after one check, in which these events happened. */
 export function pacingAfter(before: Pacing, events: readonly JobEvent[], now: number): Pacing {
-	const pacing: Pacing = { ...before, notice: undefined };
+	// A pause keeps its explanation, also when a check beside it went well.
+	const pacing = { ...before, notice: now < (before.notBefore ?? 0) ? before.notice : undefined };
 	const setLimit = (limit: QueueLimit) => {
 		pacing.queues = [...pacing.queues.filter(({ queue }) => queue !== limit.queue), limit];
 	};
