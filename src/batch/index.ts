@@ -34,4 +34,4 @@ export { EMBEDDED_STORE_FILE, openEmbeddedStore } from './store/sqlite';
 export type { Store } from './store/store';
 export { ROW_STATUSES, type RowStatus } from './store/tables';
 export * from './util/parse-fields';
-export { retryStoreFaults } from './util/retry-store-faults';
+export { retryStoreFaults } from './util/retry-policies';

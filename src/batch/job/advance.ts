@@ -2,6 +2,7 @@ import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks } from '../store/chunks';
 import { findJob, replacePacing, stopJob, updateRunningJob, type JobChanges } from '../store/jobs';
 import type { BatchRecord } from '../store/tables';
+import { retryAuthFaults } from '../util/retry-policies';
 import { TaskPool } from '../util/task-pool';
 import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
 import { RowsTakenError } from './lifecycle/transitions';
@@ -57,7 +58,8 @@ export async function advance(
 
 	async function followBatches(): Promise<void> {
 		const unsettled = view.batches.filter(isUnsettled);
-		const follow = (batch: BatchRecord) => runPhase(followBatch(context, batch), events);
+		const follow = (batch: BatchRecord) =>
+			retryAuthFaults(clock, () => runPhase(followBatch(context, batch), events));
 		await TaskPool.each(unsettled, BATCHES_AT_ONCE, follow);
 		if (unsettled.length > 0) view = await viewJob(context, jobId);
 	}

@@ -1,4 +1,5 @@
 import { isVendorFault, LlmBatchVendorError } from '../contract';
+import { retryAuthFaults } from '../util/retry-policies';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
 import { summarizeForeignBatch } from './results/foreign-batch';
 import type { BatchContext } from './state/context';
@@ -13,7 +14,8 @@ export async function checkJob(
 	options: AdvanceOptions,
 ): Promise<AdvanceResult> {
 	if (isJobId(id)) return advance(context, id, options);
-	const state = await context.adapter.getBatch(id).catch((error: unknown) => {
+	const poll = () => context.adapter.getBatch(id);
+	const state = await retryAuthFaults(context.clock, poll).catch((error: unknown) => {
 		if (!isVendorFault(error, 'not_found')) throw error;
 		throw new LlmBatchVendorError(`'${id}' is neither a job ID nor a batch of this account`, {
 			...error,

@@ -1,4 +1,4 @@
-const { HOUR, MINUTE } = require('../../../src/batch');
+const { HOUR, MINUTE, SECOND } = require('../../../src/batch');
 const { createWorld, numbered } = require('../../support/job-world');
 
 const prompts = numbered(10);
@@ -95,6 +95,34 @@ describe('a vendor that fails', () => {
 		await world.wait(jobId, 14 * MINUTE);
 		expect(world.vendor.calls).toHaveLength(callCount);
 		world.expectAnsweredOnce(await world.finish(jobId), prompts);
+	});
+
+	test.each(['get', 'download', 'list'])('one 403 on a %s does not end the wait', async (on) => {
+		const world = await createWorld({ durationMs: HOUR });
+		const jobId = await world.plan(prompts);
+		// A lost create whose first lookup fails too, so that a later check must look it up.
+		world.vendor.fault({ on: 'create', accepted: true, drop: true });
+		world.vendor.fault({ on: 'list', status: 500, times: Infinity });
+		await world.check(jobId);
+		world.vendor.clearFaults();
+		world.vendor.fault({ on, status: 403 });
+		world.expectAnsweredOnce(await world.finish(jobId), prompts);
+	});
+
+	test("one 403 does not end the wait for a vendor's own batch", async () => {
+		const world = await createWorld();
+		const { id } = world.vendor.addForeignBatch({ vendor: 'openai', prompts });
+		world.vendor.fault({ on: 'get', status: 403 });
+		expect((await world.wait(id)).status).toBe('ended');
+	});
+
+	test('a 403 that lasts fails the wait within seconds, with its message', async () => {
+		const world = await createWorld({ durationMs: HOUR });
+		const jobId = await world.submit(prompts);
+		const startedAt = world.clock.time;
+		world.vendor.fault({ on: 'get', status: 403, message: 'Key disabled', times: Infinity });
+		await expect(world.wait(jobId)).rejects.toThrow(/Key disabled/);
+		expect(world.clock.time - startedAt).toBeLessThan(5 * SECOND);
 	});
 
 	test('a revoked key fails the wait clearly, and a new key picks the job up', async () => {

@@ -16,7 +16,7 @@ import { requestIdsOf, type DueRow } from '../../store/links';
 import { claimRequests, releaseRequests } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchRecord } from '../../store/tables';
-import { retryStoreFaults } from '../../util/retry-store-faults';
+import { retryStoreFaults } from '../../util/retry-policies';
 import { newBatchKey } from '../state/custom-id';
 import type { JobContext } from '../state/job-context';
 

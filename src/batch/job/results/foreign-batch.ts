@@ -8,6 +8,7 @@ import {
 } from '../../contract';
 import { compileOutput, type CheckedOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
+import { retryAuthFaults } from '../../util/retry-policies';
 import { downloadResults } from '../lifecycle/download-results';
 import type { BatchContext } from '../state/context';
 import { failed, toOutcome, type OutcomeRules } from '../state/outcome';
@@ -20,11 +21,9 @@ const ROWS_PER_SLICE = 1000;
 
 const UNREPORTED = "The vendor's results have no readable line for one request of this batch";
 
-type VendorContext = Pick<BatchContext, 'adapter'>;
-
 /** The vendor's counts cannot tell an unusable answer from a good one, or one failure from another. */
 export function summarizeForeignBatch(
-	{ adapter }: VendorContext,
+	{ adapter }: BatchContext,
 	batchId: string,
 	{ status, counts: vendorCounts, errorMessage }: BatchState,
 ): JobSummary {
@@ -61,11 +60,13 @@ export function summarizeForeignBatch(
  * each request that the results lack.
  */
 export async function* readForeignBatch(
-	context: VendorContext,
+	context: BatchContext,
 	batchId: string,
 	{ offset = 0, limit = Infinity, statuses }: RowSelection = {},
 ): AsyncGenerator<ResultRow[]> {
-	const { rows, unreported } = await download(context, batchId);
+	const { rows, unreported } = await retryAuthFaults(context.clock, () =>
+		download(context, batchId),
+	);
 	rows.sort(
 		({ metadata: a }, { metadata: b }) =>
 			(a.index ?? -1) - (b.index ?? -1) || (a.customId! < b.customId! ? -1 : 1),
@@ -82,7 +83,7 @@ export async function* readForeignBatch(
 }
 
 /** The first of a repeated id wins. */
-async function download({ adapter }: VendorContext, batchId: string) {
+async function download({ adapter }: BatchContext, batchId: string) {
 	const text = await compileOutput({ kind: 'text' });
 	const rules: OutcomeRules = {
 		adapter,

@@ -1,7 +1,7 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
 import { requestIdsOf } from '../../store/links';
 import { releaseRequests } from '../../store/requests';
-import { retryStoreFaults } from '../../util/retry-store-faults';
+import { retryStoreFaults } from '../../util/retry-policies';
 import { Lease } from '../lifecycle/lease';
 import { OutcomeWriter } from '../lifecycle/outcome-writer';
 import { markLanded } from '../lifecycle/transitions';
