@@ -41,6 +41,18 @@ function describeReuse(createWorld) {
 			expect(second.job.reusedCount).toBe(5);
 		});
 
+		test('a row that failed stays failed when a job that shares it tries again', async () => {
+			const answer = ({ attempt }) => attempt === 1 && { error: { status: 500 } };
+			const world = await createWorld({ answer });
+			const patient = await world.plan(['one']);
+			const { jobId, job } = await world.run(['one'], { maxAttempts: 1 });
+			world.expectAnsweredOnce(await world.finish(patient), ['one']);
+			expect(await world.finish(jobId)).toMatchObject({
+				job,
+				rows: [{ output: null, metadata: { status: 'error', error: expect.any(String) } }],
+			});
+		});
+
 		test('a delivery from before a row was answered does not count for that answer', async () => {
 			const world = await createWorld();
 			const cancelled = await world.plan(prompts);
@@ -146,13 +158,36 @@ function describeCancel(createWorld) {
 			expect(world.vendor.batches[0].status).toBe('cancelled');
 		});
 
-		test('still collects its answers from a batch that it left to a job that died', async () => {
+		test('still stores the answers of a batch that it left to a job that died', async () => {
 			const world = await createWorld({ hold: true });
 			const first = await world.submit(prompts);
 			await world.submit(numbered(2));
-			await cancelJob(world.context, first);
+			const { counts } = await cancelJob(world.context, first);
 			world.vendor.release();
-			world.expectAnsweredOnce(await world.finish(first), prompts);
+			const { job } = await world.finish(first);
+			expect(job).toMatchObject({ terminalReason: 'cancelled', counts });
+			expect(job.costUsd).toBeGreaterThan(0);
+			world.expectAnsweredOnce({ rows: await world.rows(await world.plan(prompts)) }, prompts);
+		});
+
+		test.each([
+			['before it sent anything', (world) => world.plan(prompts)],
+			[
+				'with some rows answered',
+				async (world) => {
+					const jobId = await world.submit(prompts);
+					world.vendor.progress(world.vendor.batches[0].id, 3);
+					return jobId;
+				},
+			],
+		])('%s stays as it ended when a later run answers its rows', async (_, start) => {
+			const world = await createWorld({ hold: true });
+			const jobId = await start(world);
+			await cancelJob(world.context, jobId);
+			const before = await world.finish(jobId);
+			world.vendor.hold = false;
+			world.expectAnsweredOnce(await world.run(prompts), prompts);
+			expect(await world.finish(jobId)).toEqual(before);
 		});
 
 		test('reaches the vendor also during a pause that the vendor asked for', async () => {
@@ -303,6 +338,14 @@ function describeCleanUp(createWorld) {
 			world.pass(30 * DAY);
 			await cleanUp(world.context);
 			expect(await contentOf(world)).toEqual([]);
+		});
+
+		test('deletes any number of expired jobs in one call while it has time', async () => {
+			const world = await createWorld();
+			for (const prompt of numbered(110)) await world.run([prompt], {}, { nodeId: prompt.at(-2) });
+			world.pass(31 * DAY);
+			await cleanUp(world.context);
+			expect([await contentOf(world), world.vendor.files]).toEqual([[], []]);
 		});
 
 		test("keeps a purged job's batch while another job waits for it", async () => {

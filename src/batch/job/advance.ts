@@ -17,7 +17,7 @@ import { createJobContext, type JobContext, type MaySpend } from './state/job-co
 import { pacingAfter, type Pacing } from './state/pacing';
 import { ABANDONED_JOB_LIFE } from './state/settings';
 import { summarize, type JobSummary } from './state/summarize';
-import { isUnsettled, viewJob, type JobView } from './state/view-job';
+import { freezeJob, isUnsettled, viewJob, type JobView } from './state/view-job';
 
 const BATCHES_AT_ONCE = 4;
 
@@ -65,7 +65,8 @@ export async function advance(
 	}
 
 	if (job.state === 'ended') {
-		// A cancelled job may have left a batch running for another, which never landed all of it.
+		// A cancelled job may have left a batch running for another job, which then died. The answers
+		// are paid for, so they are stored for later jobs.
 		await bestEffort(context, `check job ${jobId}`, followBatches);
 	} else if (urgent || clock.now() >= (pacing.notBefore ?? 0)) {
 		let purgeAt: number | undefined;
@@ -85,7 +86,7 @@ export async function advance(
 				purge_at: purgeAt,
 			});
 		}
-		if (await isFinished(context, view)) view = await endJob(context, view);
+		if (await isFinished(context, view)) view = await endJob(context);
 	}
 
 	return {
@@ -150,13 +151,15 @@ async function isFinished(
 	return true;
 }
 
-async function endJob(context: JobContext, { job }: JobView): Promise<JobView> {
-	const { store, clock } = context;
-	await updateRunningJob(store, job.seq, {
-		state: 'ended',
-		ended_at: clock.now(),
-		purge_at: clock.now() + job.settings.retentionDays * DAY,
+async function endJob(context: JobContext): Promise<JobView> {
+	const { job, clock } = context;
+	await context.change(async (tx) => {
+		const purgeAt = clock.now() + job.settings.retentionDays * DAY;
+		const changes = { state: 'ended', ended_at: clock.now(), purge_at: purgeAt } as const;
+		const ended = await updateRunningJob(tx, job.seq, changes);
+		if (!ended) return;
+		await freezeJob(tx, parseJob(ended));
+		await deleteChunks(tx, job.seq, ['requests', 'attachment']);
 	});
-	await deleteChunks(store, job.seq, ['requests', 'attachment']);
 	return viewJob(context, job.id);
 }

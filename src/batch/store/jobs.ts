@@ -20,8 +20,8 @@ export async function updateJob({ db }: Sql, seq: number, changes: JobChanges) {
 }
 
 /** Leaves a job alone that another execution has ended meanwhile. */
-export async function updateRunningJob(sql: Sql, seq: number, changes: JobChanges) {
-	await runningJob(sql, seq).set(changes).execute();
+export function updateRunningJob(sql: Sql, seq: number, changes: JobChanges) {
+	return runningJob(sql, seq).set(changes).returningAll().executeTakeFirst();
 }
 
 /** False, with nothing changed, if the job has ended or its pacing is no longer as it was read. */

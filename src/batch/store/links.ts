@@ -32,11 +32,27 @@ function progress({ ended, maxAttempts, retries, stopStatus }: StatusRules) {
 		when ${retryDue} then 'unsent' else ${outcome} end`;
 }
 
+/** A row with a status of its own is not shown its request once that has another. */
 const jobRows = ({ db }: Sql, rules: StatusRules) =>
 	db
 		.selectFrom('links')
-		.leftJoin('requests', 'requests.id', 'links.request')
+		.leftJoin('requests', (join) =>
+			join
+				.onRef('requests.id', '=', 'links.request')
+				.on(sql<boolean>`(links.status is null or links.status = requests.status)`),
+		)
 		.where('links.job', '=', rules.seq);
+
+/** Gives each row the status that it has now, for good. A success needs none, as it never changes. */
+export async function freezeRows({ db }: Sql, { seq, stopStatus }: StatusRules): Promise<void> {
+	const latest = db
+		.selectFrom('requests')
+		.select('status')
+		.where(sql<boolean>`id = links.request`);
+	const status = sql<RowStatus>`coalesce(${latest}, ${stopStatus ?? 'cancelled'})`;
+	const unfrozen = db.updateTable('links').where('job', '=', seq).where('status', 'is', null);
+	await unfrozen.set({ status }).where(status, '!=', 'success').execute();
+}
 
 /** The rows from `firstRow` on get these request ids; a null leaves its row unlinked. */
 export async function linkRequests(

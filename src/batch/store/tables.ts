@@ -49,7 +49,7 @@ export interface Tables {
 		pacing: string;
 		/** JSON: why the job sends nothing more. */
 		stop: string | null;
-		/** JSON: the row counts, cached for the scope version they hold. */
+		/** JSON: the row counts, cached for one version of the scope, and final once it has ended. */
 		tally: string | null;
 		delivered: Generated<number>;
 		created_at: number;
@@ -61,7 +61,7 @@ export interface Tables {
 	/** Bulk JSON. `position` is the first row that a chunk holds, or an attachment's number. */
 	chunks: { job: number; kind: ChunkKind; position: number; body: string };
 
-	/** One per row of a job: its request, or the status and reason of a row that is not sent. */
+	/** One per row of a job. `status` is set if the row is not sent, or its job ended without its answer. */
 	links: {
 		job: number;
 		row_index: number;

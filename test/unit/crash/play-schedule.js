@@ -163,6 +163,7 @@ class Play {
 		await this.simulation.database.open();
 		for (const statement of sabotage) this.simulation.database.run(statement);
 		const jobs = [];
+		let reusable = [];
 		const collect = async (context) => {
 			// Jobs whose execution died are picked up too: they must end, and buy nothing again.
 			const stored = this.simulation.database.run("select id from jobs where state != 'planning'");
@@ -173,13 +174,21 @@ class Play {
 				const { job } = await batch.advance(context, id, { maySpend: false });
 				jobs.push({ job, rows: await readAll(context, id) });
 			}
+			// An answer that came after its job was cancelled must be there for a later job.
+			if (this.cancelled.size === 0) return;
+			const later = await batch.createJob(context, {
+				rows: this.prompts.map((prompt) => ({ request: prompt, data: prompt })),
+				options: { model: TARGETS[this.schedule.provider].model, reuse: 'always' },
+				origin: { workflowId: 'w', nodeId: 'n' },
+			});
+			reusable = await readAll(context, later);
 		};
 		await this.simulation.run([
 			...executions.map((execution, number) => this.execute(execution, number)),
 			...events.map((event) => this.happen(event)),
 		]);
 		await this.simulation.run([this.inProcess({}, collect)]);
-		this.checkBill(jobs);
+		this.checkBill([...jobs.flatMap((job) => job.rows), ...reusable]);
 		for (const job of jobs) this.checkJob(job);
 	}
 
@@ -218,9 +227,8 @@ class Play {
 		);
 	}
 
-	checkBill(jobs) {
+	checkBill(rows) {
 		const { vendor } = this;
-		const rows = jobs.flatMap((job) => job.rows);
 		for (const [prompt, times] of vendor.billed) {
 			const ordinary = vendor.billedOrdinary.get(prompt) ?? 0;
 			const excused = Math.min(ordinary, this.callsInFlight.get(prompt) ?? 0);

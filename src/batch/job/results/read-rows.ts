@@ -12,6 +12,8 @@ import { toResultRow, type ResultRow } from './result-row';
 /** Rows are handed on once this much has been read, however few they are. */
 const PAGE_CHARACTERS = 4_000_000;
 
+const TRIED_AGAIN = 'This row failed, and another job has tried it again since this one ended';
+
 export interface RowSelection {
 	/** Counted among the rows that match `statuses`. */
 	offset?: number;
@@ -107,7 +109,8 @@ function readRow(job: Job, link: Link, answers: AnswerReader): ResultRow {
 	const { index, status, requestId, answer: chunkId } = link;
 	const attempts = link.attempts ?? 0;
 	if (chunkId === null || requestId === null) {
-		const error = link.reason ?? job.stop?.message ?? null;
+		const isUnsent = job.stop && status === statusRulesOf(job).stopStatus;
+		const error = link.reason ?? (isUnsent ? job.stop!.message : TRIED_AGAIN);
 		return toResultRow(
 			{ index, status, attempts, reused: false, batchId: null },
 			noAnswer(error, 0),

@@ -2,7 +2,7 @@ import { evaluateBatchCounts, type Usage } from '../../contract';
 import type { BatchRecord } from '../../store/tables';
 import { addUsd, roundUsd } from './costs';
 import type { JobStop } from './job';
-import type { JobView, RowCounts } from './view-job';
+import { totalOf, type JobView, type RowCounts } from './view-job';
 
 export type TerminalReason = 'succeeded' | 'partial' | 'failed' | 'expired' | 'cancelled';
 
@@ -41,9 +41,6 @@ export function terminalReason(counts: RowCounts, stop?: JobStop | null): Termin
 	if (counts.success > 0) return 'partial';
 	return counts.expired === total ? 'expired' : 'failed';
 }
-
-export const totalOf = (counts: RowCounts) =>
-	Object.values(counts).reduce((total, count) => total + count, 0);
 
 export function summarize(view: JobView): JobSummary {
 	const { job, counts, pending, batches } = view;

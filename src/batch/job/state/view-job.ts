@@ -1,14 +1,17 @@
 import { readJobBatches } from '../../store/batches';
-import { updateJob } from '../../store/jobs';
-import { countRows } from '../../store/links';
+import { updateJob, updateRunningJob } from '../../store/jobs';
+import { countRows, freezeRows } from '../../store/links';
+import type { Sql } from '../../store/store';
 import { ROW_STATUSES, type BatchRecord, type RowProgress } from '../../store/tables';
 import type { BatchContext } from './context';
 import { openJob, statusRulesOf, type Job } from './job';
 
 export type RowCounts = Record<RowProgress, number>;
 
+const FINAL = 'final';
+
 interface Tally {
-	/** The scope's version and the job's status rules when it was counted. */
+	/** The scope's version and the job's status rules when it was counted, or `FINAL`. */
 	basis: string;
 	counts: RowCounts;
 	/** Rows by the batch that holds them now. */
@@ -31,30 +34,45 @@ export function emptyCounts(): RowCounts {
 	return Object.fromEntries(statuses.map((status) => [status, 0])) as RowCounts;
 }
 
+export const totalOf = (counts: RowCounts) =>
+	Object.values(counts).reduce((total, count) => total + count, 0);
+
 export const isUnsettled = ({ state }: BatchRecord) => state === 'intent' || state === 'open';
 
 /** Rows are counted again only after a change, so a check costs the same at any job size. */
 export async function viewJob(context: BatchContext, jobId: string): Promise<JobView> {
 	const { store } = context;
 	const job = await openJob(context, jobId);
-	const version = await store.version(job.scope);
-	const rules = statusRulesOf(job);
-	const basis = JSON.stringify([version, rules]);
-	let tally = JSON.parse(job.tally ?? 'null') as Tally | null;
-	// Ending a job changes no row that already had its outcome.
-	const wasFinal =
-		tally?.basis === JSON.stringify([version, { ...rules, ended: false }]) &&
-		tally.counts.unsent + tally.counts.pending === 0;
-	if (!tally || (tally.basis !== basis && !wasFinal)) {
-		tally = { basis, ...(await countJob(context, job)) };
-		await updateJob(store, job.seq, { tally: JSON.stringify(tally) });
+	let tally = tallyOf(job);
+	if (job.state !== 'ended') {
+		const basis = JSON.stringify([await store.version(job.scope), statusRulesOf(job)]);
+		if (tally?.basis !== basis) {
+			tally = await countJob(store, job, basis);
+			await updateRunningJob(store, job.seq, { tally: JSON.stringify(tally) });
+		}
+	} else if (tally?.basis !== FINAL) {
+		// An earlier release ended it.
+		tally = await store.change(job.scope, (tx) => freezeJob(tx, job));
 	}
 	const pending = new Map(tally.pending);
 	const batches = await readJobBatches(store, job.seq, [...pending.keys()]);
 	return { ...tally, job, pending, batches };
 }
 
-async function countJob({ store }: BatchContext, job: Job): Promise<Omit<Tally, 'basis'>> {
+/** Fixes an ended job's statuses and counts, whatever later jobs do with the requests it shares. */
+export async function freezeJob(tx: Sql, job: Job): Promise<Tally> {
+	let tally = tallyOf(job);
+	if (!tally || tally.counts.success + tally.counts.skipped < totalOf(tally.counts)) {
+		await freezeRows(tx, statusRulesOf(job));
+		tally = await countJob(tx, job, FINAL);
+	}
+	await updateJob(tx, job.seq, { tally: JSON.stringify({ ...tally, basis: FINAL }) });
+	return tally;
+}
+
+const tallyOf = (job: Job) => JSON.parse(job.tally ?? 'null') as Tally | null;
+
+async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 	const counts = emptyCounts();
 	const pending = new Map<number, number>();
 	const reusedBatchIds = new Set<string>();
@@ -69,5 +87,5 @@ async function countJob({ store }: BatchContext, job: Job): Promise<Omit<Tally, 
 			if (vendorId) reusedBatchIds.add(vendorId);
 		}
 	}
-	return { counts, pending: [...pending], reusedCount, reusedBatchIds: [...reusedBatchIds] };
+	return { basis, counts, pending: [...pending], reusedCount, reusedBatchIds: [...reusedBatchIds] };
 }
