@@ -1,9 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { open, unlink, type FileHandle } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { createHash } from 'node:crypto';
+import type { FileHandle } from 'node:fs/promises';
 
 import type { BatchAdapter, BatchPayload, OutputSpec, RequestEncoder } from './contract';
+import { openTemporaryFile } from './util/open-temporary-file';
 import { WriteBehind } from './util/write-behind';
 
 const BLOCK_BYTES = 1 << 20;
@@ -28,10 +27,7 @@ export class BatchSize {
 	}
 }
 
-/**
- * Collects the encoded requests of one batch in a temporary file, so that a 200 MB batch costs one
- * block of memory. The file is unlinked at once: no crash can leave prompts behind.
- */
+/** Collects one batch's requests in a temporary file, so that 200 MB cost one block of memory. */
 export class SpooledPayload extends BatchSize implements BatchPayload {
 	longestCustomId = '';
 	fingerprint = '';
@@ -51,10 +47,7 @@ export class SpooledPayload extends BatchSize implements BatchPayload {
 	}
 
 	static async open(adapter: BatchAdapter, model: string, output: OutputSpec) {
-		const path = join(tmpdir(), `llm-batch-${randomUUID()}`);
-		const file = await open(path, 'wx+', 0o600);
-		await unlink(path);
-		return new SpooledPayload(adapter, model, output, file);
+		return new SpooledPayload(adapter, model, output, await openTemporaryFile());
 	}
 
 	/** Adds an encoded request, unless the batch has no room for it. */

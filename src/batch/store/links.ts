@@ -1,6 +1,12 @@
 import { sql } from './kysely';
 import type { Sql } from './store';
-import { MAX_ROWS_PER_JOB, type RetryKind, type RowProgress, type RowStatus } from './tables';
+import {
+	MAX_ROWS_PER_JOB,
+	ROW_STATUSES,
+	type RetryKind,
+	type RowProgress,
+	type RowStatus,
+} from './tables';
 
 export const ROWS_PER_QUERY = 5000;
 
@@ -145,7 +151,8 @@ export function readDueRows(store: Sql, rules: StatusRules, range: RowRange) {
 
 export interface RowPage extends RowRange {
 	offset: number;
-	statuses: readonly RowStatus[];
+	/** All when there are none. */
+	statuses?: readonly RowStatus[];
 }
 
 export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
@@ -158,7 +165,7 @@ export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
 			'requests.answer',
 			progress(rules).$castTo<RowStatus>().as('status'),
 		])
-		.where(progress(rules), 'in', page.statuses)
+		.where(progress(rules), 'in', page.statuses?.length ? page.statuses : ROW_STATUSES)
 		.offset(page.offset)
 		.execute();
 }

@@ -1,60 +1,90 @@
+import { readSync } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
+
 import { readAnswers } from '../../store/answers';
 import type { Store } from '../../store/store';
-import type { RowAnswer } from '../state/outcome';
+import { openTemporaryFile } from '../../util/open-temporary-file';
 import { unpackAnswer, type StoredAnswer } from '../state/stored-answer';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
-const CACHE_CHARACTERS = 48_000_000;
+const MEMORY_CHARACTERS = 48_000_000;
 
-/** Ordinary calls leave a chunk for each answer, so several chunks are read in one query. */
-export const CHUNKS_PER_READ = 16;
-
-export interface AnswerChunk {
+interface AnswerChunk {
 	/** The job that paid. */
 	job: number;
 	batchId: string | null;
-	answers: Map<number, StoredAnswer>;
+	/** Those not taken yet, by request: each is in memory, or at a place in the temporary file. */
+	answers: Map<number, StoredAnswer | { position: number; bytes: number }>;
 	characters: number;
+	charactersPerAnswer: number;
 }
 
-/** Reads stored answers in any order, within a fixed amount of memory. */
+/**
+ * Reads each stored chunk once, in whatever order its answers are wanted. What does not fit in a
+ * fixed amount of memory waits in a temporary file.
+ */
 export class AnswerReader {
 	private readonly chunks = new Map<number, AnswerChunk>();
+	private readonly inMemory = new Set<AnswerChunk>();
 	private characters = 0;
+	private file?: FileHandle;
+	private fileBytes = 0;
 
 	constructor(private readonly store: Store) {}
 
-	cached(id: number): AnswerChunk | undefined {
-		return this.chunks.get(id);
+	has(id: number): boolean {
+		return this.chunks.has(id);
 	}
 
-	/** An answer is read once, so a chunk goes as soon as it is used up. */
-	take(id: number, requestId: number): RowAnswer | undefined {
-		const answers = this.chunks.get(id)?.answers;
-		const answer = answers?.get(requestId);
-		answers?.delete(requestId);
-		if (answers?.size === 0) this.evict(id);
-		return answer && unpackAnswer(answer);
-	}
-
-	/** Gives the number of characters read. */
-	async load(ids: number[]): Promise<number> {
-		for (const oldest of this.chunks.keys()) {
-			if (this.characters <= CACHE_CHARACTERS) break;
-			this.evict(oldest);
+	async load(ids: number[]): Promise<void> {
+		for (const oldest of this.inMemory) {
+			if (this.characters <= MEMORY_CHARACTERS) break;
+			await this.moveToFile(oldest);
 		}
-		const before = this.characters;
 		for (const { id, job, vendor_id: batchId, body } of await readAnswers(this.store, ids)) {
-			const answers = new Map<number, StoredAnswer>();
-			for (const answer of JSON.parse(body) as StoredAnswer[]) answers.set(answer[0], answer);
-			this.chunks.set(id, { job, batchId, answers, characters: body.length });
+			const answers = new Map((JSON.parse(body) as StoredAnswer[]).map((one) => [one[0], one]));
+			const size = { characters: body.length, charactersPerAnswer: body.length / answers.size };
+			const chunk = { job, batchId, answers, ...size };
+			this.chunks.set(id, chunk);
+			this.inMemory.add(chunk);
 			this.characters += body.length;
 		}
-		return this.characters - before;
 	}
 
-	private evict(id: number): void {
-		this.characters -= this.chunks.get(id)?.characters ?? 0;
-		this.chunks.delete(id);
+	/** An answer is taken once, so a chunk goes as soon as it is used up. */
+	take(id: number, requestId: number) {
+		const chunk = this.chunks.get(id);
+		let stored = chunk?.answers.get(requestId);
+		if (!chunk || !stored) return undefined;
+		chunk.answers.delete(requestId);
+		if (chunk.answers.size === 0 && this.chunks.delete(id)) this.release(chunk);
+		if (!Array.isArray(stored)) {
+			// The file was just written and is in the system's cache, so waiting would cost far more.
+			const json = Buffer.allocUnsafe(stored.bytes);
+			readSync(this.file!.fd, json, 0, json.length, stored.position);
+			stored = JSON.parse(json.toString()) as StoredAnswer;
+		}
+		return { chunk, answer: unpackAnswer(stored) };
+	}
+
+	async close(): Promise<void> {
+		await this.file?.close();
+	}
+
+	private async moveToFile(chunk: AnswerChunk): Promise<void> {
+		const parts: Buffer[] = [];
+		for (const [requestId, answer] of chunk.answers) {
+			const json = Buffer.from(JSON.stringify(answer));
+			chunk.answers.set(requestId, { position: this.fileBytes, bytes: json.length });
+			this.fileBytes += json.length;
+			parts.push(json);
+		}
+		this.file ??= await openTemporaryFile();
+		await this.file.appendFile(Buffer.concat(parts));
+		this.release(chunk);
+	}
+
+	private release(chunk: AnswerChunk): void {
+		if (this.inMemory.delete(chunk)) this.characters -= chunk.characters;
 	}
 }

@@ -1,16 +1,19 @@
 import { LlmBatchStoreError } from '../../contract';
 import { readChunk } from '../../store/chunks';
 import { readRowPage, ROWS_PER_QUERY } from '../../store/links';
-import { ROW_STATUSES, type RowStatus } from '../../store/tables';
+import type { RowStatus } from '../../store/tables';
 import { readAhead } from '../../util/read-ahead';
 import type { BatchContext } from '../state/context';
 import { openJob, statusRulesOf, type Job } from '../state/job';
 import { noAnswer } from '../state/outcome';
-import { AnswerReader, CHUNKS_PER_READ } from './answer-reader';
+import { AnswerReader } from './answer-reader';
 import { toResultRow, type ResultRow } from './result-row';
 
 /** Rows are handed on once this much has been read, however few they are. */
 const PAGE_CHARACTERS = 4_000_000;
+
+/** Ordinary calls leave a chunk for each answer, so several chunks are read in one query. */
+const CHUNKS_PER_READ = 16;
 
 const TRIED_AGAIN = 'This row failed, and another job has tried it again since this one ended';
 
@@ -29,56 +32,62 @@ type Link = Awaited<ReturnType<typeof readRowPage>>[number];
 export async function* readRows(
 	context: BatchContext,
 	jobId: string,
-	{ offset = 0, limit = Infinity, statuses, withData = true }: RowSelection = {},
+	selection: RowSelection = {},
 ): AsyncGenerator<ResultRow[]> {
-	const { store, signal } = context;
 	const job = await openJob(context, jobId);
-	const answers = new AnswerReader(store);
-	const filter = statuses?.length ? statuses : ROW_STATUSES;
+	const answers = new AnswerReader(context.store);
 	let inputs = { position: 0, rows: [] as unknown[], characters: 0 };
-
-	const { rowCount } = job.settings;
-	const readLinks = (fromRow: number, toRow: number, skip: number, most: number) =>
-		readRowPage(store, statusRulesOf(job), {
-			fromRow,
-			toRow,
-			offset: skip,
-			limit: most,
-			statuses: filter,
-		});
-	const readPage = (from: number) => readLinks(from, from + ROWS_PER_QUERY, 0, limit);
-
-	const start = offset > 0 ? (await readLinks(0, rowCount, offset, 1))[0]?.index : 0;
-	if (start === undefined) return;
-	let nextLinks = () => readPage(start);
-	for (let fromRow = start; fromRow < rowCount && limit > 0; fromRow += ROWS_PER_QUERY) {
-		const links = await nextLinks();
-		limit -= links.length;
-		let rows: ResultRow[] = [];
-		let characters = 0;
-		for (const [place, link] of links.entries()) {
-			if (characters >= PAGE_CHARACTERS) {
-				signal?.throwIfAborted();
-				yield rows;
-				rows = [];
-				characters = 0;
-			}
-			if (link.answer !== null && !answers.cached(link.answer)) {
-				characters += await answers.load(nextChunks(links, place, answers));
-			}
-			const row = readRow(job, link, answers);
-			if (withData) {
-				if (link.index >= inputs.position + inputs.rows.length) {
-					inputs = await readDataChunk(context, job, link.index);
-					characters += inputs.characters;
+	try {
+		for await (const links of readLinks(context, job, selection)) {
+			let rows: ResultRow[] = [];
+			let characters = 0;
+			for (const [place, link] of links.entries()) {
+				if (characters >= PAGE_CHARACTERS) {
+					context.signal?.throwIfAborted();
+					yield rows;
+					rows = [];
+					characters = 0;
 				}
-				row.data = inputs.rows[link.index - inputs.position];
+				if (link.answer !== null && !answers.has(link.answer)) {
+					const ids = links.slice(place, place + CHUNKS_PER_READ).map(({ answer }) => answer);
+					await answers.load(ids.filter((id): id is number => id !== null && !answers.has(id)));
+				}
+				const { row, size } = readRow(job, link, answers);
+				characters += size;
+				if (selection.withData ?? true) {
+					if (link.index >= inputs.position + inputs.rows.length) {
+						inputs = await readDataChunk(context, job, link.index);
+						characters += inputs.characters;
+					}
+					row.data = inputs.rows[link.index - inputs.position];
+				}
+				rows.push(row);
 			}
-			rows.push(row);
+			if (rows.length > 0) yield rows;
 		}
-		const nextRow = fromRow + ROWS_PER_QUERY;
-		if (nextRow < rowCount && limit > 0) nextLinks = await readAhead(readPage(nextRow));
-		if (rows.length > 0) yield rows;
+	} finally {
+		await answers.close();
+	}
+}
+
+/** The selected links in pages. The store reads the next page while one is being used. */
+async function* readLinks({ store }: BatchContext, job: Job, selection: RowSelection) {
+	const { offset = 0, statuses } = selection;
+	let { limit = Infinity } = selection;
+	const { rowCount } = job.settings;
+	const read = (fromRow: number, toRow: number, offset: number, limit: number) =>
+		readRowPage(store, statusRulesOf(job), { fromRow, toRow, offset, limit, statuses });
+	const readPage = (fromRow: number) => read(fromRow, fromRow + ROWS_PER_QUERY, 0, limit);
+
+	const start = offset > 0 ? (await read(0, rowCount, offset, 1))[0]?.index : 0;
+	if (start === undefined) return;
+	let nextPage = () => readPage(start);
+	for (let fromRow = start; fromRow < rowCount && limit > 0;) {
+		const links = await nextPage();
+		limit -= links.length;
+		fromRow += ROWS_PER_QUERY;
+		if (fromRow < rowCount && limit > 0) nextPage = await readAhead(readPage(fromRow));
+		yield links;
 	}
 }
 
@@ -97,28 +106,18 @@ async function readDataChunk({ store }: BatchContext, job: Job, index: number) {
 	return { position, rows: JSON.parse(body) as unknown[], characters: body.length };
 }
 
-function nextChunks(links: Link[], from: number, answers: AnswerReader): number[] {
-	const ids = new Set<number>();
-	for (const { answer } of links.slice(from, from + CHUNKS_PER_READ)) {
-		if (answer !== null && !answers.cached(answer)) ids.add(answer);
-	}
-	return [...ids];
-}
-
-function readRow(job: Job, link: Link, answers: AnswerReader): ResultRow {
+function readRow(job: Job, link: Link, answers: AnswerReader) {
 	const { index, status, requestId, answer: chunkId } = link;
 	const attempts = link.attempts ?? 0;
 	if (chunkId === null || requestId === null) {
-		const isUnsent = job.stop && status === statusRulesOf(job).stopStatus;
-		const error = link.reason ?? (isUnsent ? job.stop!.message : TRIED_AGAIN);
-		return toResultRow(
-			{ index, status, attempts, reused: false, batchId: null },
-			noAnswer(error, 0),
-		);
+		const stopped = status === statusRulesOf(job).stopStatus ? job.stop?.message : undefined;
+		const answer = noAnswer(link.reason ?? stopped ?? TRIED_AGAIN, 0);
+		const source = { index, status, attempts, reused: false, batchId: null };
+		return { row: toResultRow(source, answer), size: 0 };
 	}
-	const { job: payer, batchId } = answers.cached(chunkId) ?? throwPurged(job);
-	const answer = answers.take(chunkId, requestId) ?? throwPurged(job);
-	return toResultRow({ index, status, attempts, reused: payer !== job.seq, batchId }, answer);
+	const { chunk, answer } = answers.take(chunkId, requestId) ?? throwPurged(job);
+	const source = { index, status, attempts, reused: chunk.job !== job.seq, batchId: chunk.batchId };
+	return { row: toResultRow(source, answer), size: chunk.charactersPerAnswer };
 }
 
 function throwPurged({ id }: Job): never {
