@@ -1,15 +1,11 @@
 import { readAnswers } from './answers';
 import type { Sql } from './store';
-import type { JobRecord } from './tables';
 
-export function jobsDueForPurge({ db }: Sql, now: number, limit: number): Promise<JobRecord[]> {
-	return db
-		.selectFrom('jobs')
-		.selectAll()
-		.where('purge_at', '<=', now)
-		.orderBy('purge_at')
-		.limit(limit)
-		.execute();
+const PAGE_SIZE = 100;
+
+export function jobsDueForPurge({ db }: Sql, now: number) {
+	const due = db.selectFrom('jobs').select(['seq', 'scope']).where('purge_at', '<=', now);
+	return due.orderBy('purge_at').limit(PAGE_SIZE).execute();
 }
 
 /** Deletes a job with its content. Requests and answers that another job refers to stay. */
@@ -52,15 +48,11 @@ async function pruneAnswers(tx: Sql, id: number): Promise<void> {
 	const [chunk] = await readAnswers(tx, [id]);
 	if (!chunk) return;
 	const outcomes = JSON.parse(chunk.body) as [requestId: number][];
+	const requestIds = outcomes.map(([requestId]) => requestId);
 	const wanted = await tx.db
 		.selectFrom('requests')
 		.select('id')
-		.where(
-			tx.isOneOf(
-				'id',
-				outcomes.map(([requestId]) => requestId),
-			),
-		)
+		.where(tx.isOneOf('id', requestIds))
 		.where('answer', '=', id)
 		.execute();
 	if (wanted.length === 0) {
@@ -82,10 +74,10 @@ export function purgedBatches({ db }: Sql, credentialKey: string, giveUpBefore: 
 			eb.or([eb('credential_key', '=', credentialKey), eb('purged_at', '<', giveUpBefore)]),
 		)
 		.orderBy('lease_until')
-		.limit(100)
+		.limit(PAGE_SIZE)
 		.execute();
 }
 
-export async function deleteBatch({ db }: Sql, seq: number): Promise<void> {
-	await db.deleteFrom('batches').where('seq', '=', seq).execute();
+export async function deleteBatches(store: Sql, seqs: readonly number[]): Promise<void> {
+	await store.db.deleteFrom('batches').where(store.isOneOf('seq', seqs)).execute();
 }

@@ -1,14 +1,16 @@
-import { DAY } from '../../contract';
+import { DAY, SECOND } from '../../contract';
 import { batchMembers, updateBatch } from '../../store/batches';
-import { deleteBatch, deleteJob, jobsDueForPurge, purgedBatches } from '../../store/purge';
+import { deleteBatches, deleteJob, jobsDueForPurge, purgedBatches } from '../../store/purge';
 import { requestsOutside } from '../../store/requests';
 import type { BatchRecord } from '../../store/tables';
+import { TaskPool } from '../../util/task-pool';
 import { bestEffort, type BatchContext } from '../state/context';
 import { MAX_RETENTION_DAYS } from '../state/settings';
 import { isUnsettled } from '../state/view-job';
 
-/** Bounds the time that one call adds to the run that makes it. */
-const JOBS_PER_CALL = 20;
+/** What a clean-up may add to the run that makes it, for the store and for the vendor each. */
+const TIME_PER_RUN = 0.25 * SECOND;
+const DELETES_AT_ONCE = 8;
 
 export function deleteUpload(context: BatchContext, { seq, input_ref: upload }: BatchRecord) {
 	return bestEffort(context, `delete the uploaded file ${upload}`, async () => {
@@ -18,31 +20,60 @@ export function deleteUpload(context: BatchContext, { seq, input_ref: upload }: 
 	});
 }
 
-/** Deletes the jobs whose retention is over, and the vendor files that this credential can reach. */
-export async function cleanUp(context: BatchContext): Promise<void> {
-	const { store, adapter, clock, credentialKey } = context;
-	const now = clock.now();
-	const jobs = await jobsDueForPurge(store, now, JOBS_PER_CALL);
-	for (const job of jobs) await store.change(job.scope, (tx) => deleteJob(tx, job.seq, now));
-	if (jobs.length > 0) await store.reclaimSpace();
+/**
+ * Deletes the jobs whose retention is over, and the vendor files that this credential can reach.
+ * After `maxMs` at either task it leaves the rest for the next call, but it always does some.
+ */
+export async function cleanUp(context: BatchContext, maxMs = TIME_PER_RUN): Promise<void> {
+	for (const deleteSome of [deleteExpiredJobs, deleteVendorFiles]) {
+		const until = context.clock.now() + maxMs;
+		await deleteSome(context, () => context.clock.now() < until);
+	}
+}
 
-	const giveUpBefore = now - MAX_RETENTION_DAYS * DAY;
-	for (const batch of await purgedBatches(store, credentialKey, giveUpBefore)) {
-		if (isUnsettled(batch) && (await isStillAwaited(context, batch))) continue;
-		const { vendor_id: vendorId } = batch;
-		const isGone =
-			batch.credential_key === credentialKey &&
-			(await deleteUpload(context, batch)) &&
-			(await bestEffort(context, `delete the results of batch ${vendorId}`, async () => {
-				if (vendorId !== null) await adapter.deleteResults(vendorId);
-			}));
-		if (isGone || batch.purged_at! < giveUpBefore) await deleteBatch(store, batch.seq);
-		else {
-			// To the back of the line, and no more calls to a vendor that may be down.
-			await updateBatch(store, batch.seq, { lease_until: now });
-			return;
+async function deleteExpiredJobs({ store, clock }: BatchContext, hasTime: () => boolean) {
+	let deleted = 0;
+	const mayGoOn = () => deleted === 0 || hasTime();
+	while (mayGoOn()) {
+		const due = await jobsDueForPurge(store, clock.now());
+		if (due.length === 0) break;
+		for (const [scope, jobs] of Map.groupBy(due, (job) => job.scope)) {
+			if (!mayGoOn()) break;
+			await store.change(scope, async (tx) => {
+				for (; jobs.length > 0 && mayGoOn(); deleted++)
+					await deleteJob(tx, jobs.shift()!.seq, clock.now());
+			});
 		}
 	}
+	if (deleted > 0) await store.reclaimSpace();
+}
+
+async function deleteVendorFiles(context: BatchContext, hasTime: () => boolean) {
+	const { store, clock, credentialKey } = context;
+	const giveUpBefore = clock.now() - MAX_RETENTION_DAYS * DAY;
+	let isVendorFailing = false;
+	let done: number[];
+	do {
+		done = [];
+		const batches = await purgedBatches(store, credentialKey, giveUpBefore);
+		await TaskPool.each(batches, DELETES_AT_ONCE, async (batch) => {
+			if (isVendorFailing || (done.length > 0 && !hasTime())) return;
+			if (isUnsettled(batch) && (await isStillAwaited(context, batch))) return;
+			const isGone = batch.credential_key === credentialKey && (await deleteFiles(context, batch));
+			if (isGone || batch.purged_at! < giveUpBefore) return void done.push(batch.seq);
+			// To the back of the line, and no more calls to a vendor that may be down.
+			isVendorFailing = true;
+			await updateBatch(store, batch.seq, { lease_until: clock.now() });
+		});
+		if (done.length > 0) await deleteBatches(store, done);
+	} while (done.length > 0 && !isVendorFailing && hasTime());
+}
+
+async function deleteFiles(context: BatchContext, batch: BatchRecord): Promise<boolean> {
+	const { vendor_id: id } = batch;
+	if (!(await deleteUpload(context, batch))) return false;
+	const what = `delete the results of batch ${id}`;
+	return id === null || bestEffort(context, what, () => context.adapter.deleteResults(id));
 }
 
 async function isStillAwaited({ store }: BatchContext, batch: BatchRecord): Promise<boolean> {
