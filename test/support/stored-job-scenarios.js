@@ -342,8 +342,9 @@ function describeCleanUp(createWorld) {
 
 		test('deletes any number of expired jobs in one call while it has time', async () => {
 			const world = await createWorld();
-			for (const prompt of numbered(110)) await world.run([prompt], {}, { nodeId: prompt.at(-2) });
-			world.pass(31 * DAY);
+			for (const prompt of numbered(110))
+				await world.run([prompt], { retentionDays: 1 }, { nodeId: prompt.at(-2) });
+			world.pass(2 * DAY);
 			await cleanUp(world.context);
 			expect([await contentOf(world), world.vendor.files]).toEqual([[], []]);
 		});

@@ -6,8 +6,8 @@ describeCleanUp(createWorld);
 
 test('a slow clean-up stops early, gets somewhere each time, and goes on if given the time', async () => {
 	const world = await createWorld();
-	for (const prompt of numbered(30)) await world.run([prompt]);
-	world.pass(31 * DAY);
+	for (const prompt of numbered(30)) await world.run([prompt], { retentionDays: 1 });
+	world.pass(2 * DAY);
 	world.onQuery = () => world.pass(SECOND);
 	const count = (table) => world.database.run(`select 1 from ${table}`).rows.length;
 	await cleanUp(world.context);
