@@ -17,6 +17,7 @@ const MANY_ROWS = 100;
 
 const MAX_CACHED_STATEMENTS = 200;
 const IDLE_MS = 1000;
+const STATEMENTS_PER_CHECKPOINT = 1000;
 
 const path = workerData as string;
 mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -26,7 +27,7 @@ const database = new DatabaseSync(path);
 database.exec(`
 	pragma busy_timeout = 60000; pragma page_size = 8192; pragma auto_vacuum = incremental;
 	pragma journal_mode = wal; pragma synchronous = full; pragma cache_size = -32000;
-	pragma wal_autocheckpoint = 32000; pragma journal_size_limit = 67108864; pragma secure_delete = fast`);
+	pragma wal_autocheckpoint = 32000; pragma journal_size_limit = 8388608; pragma secure_delete = fast`);
 
 const statements = new Map<string, StatementSync>();
 
@@ -56,14 +57,19 @@ function run([text, parameters]: SqliteQuery): SqliteReply {
 	};
 }
 
-// A job spends most of its life waiting, so the log is folded into the file then, and not mid-run.
-const idle = setTimeout(() => {
+// The log is folded into the file when the store is idle, so as not to hold up a large job, which
+// has few statements. Small jobs that leave no pause have many, and each of their commits adds pages.
+let sinceCheckpoint = 0;
+const idle = setTimeout(checkpoint, IDLE_MS).unref();
+
+function checkpoint(): void {
 	try {
 		database.exec('pragma wal_checkpoint(passive)');
+		sinceCheckpoint = 0;
 	} catch {
-		// A transaction is open or the disk is full. The next pause tries again.
+		// A transaction is open or the disk is full. A later call tries again.
 	}
-}, IDLE_MS).unref();
+}
 
 parentPort?.on('message', (query: SqliteQuery | 'close') => {
 	if (query === 'close') {
@@ -79,4 +85,5 @@ parentPort?.on('message', (query: SqliteQuery | 'close') => {
 		const { message, errcode } = error as DriverError;
 		parentPort?.postMessage({ error: message, errcode } satisfies SqliteReply);
 	}
+	if (++sinceCheckpoint >= STATEMENTS_PER_CHECKPOINT && !database.isTransaction) checkpoint();
 });

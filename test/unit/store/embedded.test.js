@@ -1,4 +1,5 @@
 const {
+	mkdirSync,
 	mkdtempSync,
 	readdirSync,
 	readFileSync,
@@ -8,8 +9,17 @@ const {
 } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
-const { DAY, LlmBatchStoreError, cleanUp, openEmbeddedStore } = require('../../../src/batch');
+const { DatabaseSync } = require('node:sqlite');
+const {
+	DAY,
+	LlmBatchStoreError,
+	cleanUp,
+	isTransient,
+	openEmbeddedStore,
+} = require('../../../src/batch');
+const { writeChunks } = require('../../../src/batch/store/chunks');
 const { createWorld, numbered } = require('../../support/job-world');
+const { sql } = require('../../../src/batch/store/kysely');
 const { describeStore } = require('../../support/store-suite');
 
 const root = mkdtempSync(join(tmpdir(), 'llm-batch-store-'));
@@ -48,4 +58,30 @@ test('a folder that cannot be made is reported with its name', async () => {
 	const error = await open().catch((reason) => reason);
 	expect(error).toBeInstanceOf(LlmBatchStoreError);
 	expect(error.message).toContain(folder);
+	expect(isTransient(error)).toBe(false);
+});
+
+test('a file that is no database is a lasting fault', async () => {
+	mkdirSync(folder);
+	writeFileSync(join(folder, 'jobs.sqlite'), 'Not a database. '.repeat(100));
+	await expect(open()).rejects.toMatchObject({ isTransient: false });
+});
+
+test('a lock and a full disk are transient faults', async () => {
+	const store = await open();
+	const write = () => writeChunks(store, 1, 0, [['rows', 'x'.repeat(100_000)]]);
+	const fault = (message) => ({ message: expect.stringMatching(message), isTransient: true });
+	await sql`pragma busy_timeout = 0`.execute(store.db);
+	const other = new DatabaseSync(join(folder, 'jobs.sqlite'));
+	other.exec('begin immediate');
+	await expect(write()).rejects.toMatchObject(fault(/locked/));
+	other.close();
+	await sql`pragma max_page_count = 1`.execute(store.db);
+	await expect(write()).rejects.toMatchObject(fault(/full/));
+});
+
+test('many small jobs without a pause leave a small log', async () => {
+	const world = await createWorld({ store: await open() });
+	for (const prompt of numbered(60)) await world.run([prompt]);
+	expect(statSync(join(folder, 'jobs.sqlite-wal')).size).toBeLessThan(10_000_000);
 });
