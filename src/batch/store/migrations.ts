@@ -1,6 +1,6 @@
 import { LlmBatchStoreError } from '../contract';
+import type { SqlBackend } from './backend';
 import { sql, type Kysely } from './kysely';
-import type { SqlBackend } from './store';
 import type { Tables } from './tables';
 
 type Migration = (table: (name: keyof Tables) => string, backend: SqlBackend) => string[];

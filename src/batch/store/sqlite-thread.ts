@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { parentPort, workerData } from 'node:worker_threads';
 
-import type { DriverError } from './store';
+import type { DriverError } from './backend';
 
 export type SqliteQuery = [text: string, parameters: readonly unknown[]];
 /** `rows` are lists of values, or the JSON of such lists. */

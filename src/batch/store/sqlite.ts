@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 
+import type { SqlBackend, SqlConnection } from './backend';
 import { sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from './kysely';
 import type { SqliteQuery, SqliteReply } from './sqlite-thread';
-import { Store, type SqlBackend, type SqlConnection } from './store';
+import { Store } from './store';
 
 export const EMBEDDED_STORE_FILE = 'jobs.sqlite';
 
