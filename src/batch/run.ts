@@ -7,7 +7,7 @@ import {
 } from './contract';
 import { cleanUp } from './job/lifecycle/clean-up';
 import { createJob } from './job/plan/create-job';
-import { readRows } from './job/results/read-rows';
+import { readResults } from './job/results/read-results';
 import type { ResultRow } from './job/results/result-row';
 import { credentialKeyOf, type BatchContext } from './job/state/context';
 import { recordDelivery } from './job/state/delivery';
@@ -63,7 +63,7 @@ export async function runBatch(
 			'Run the same requests again to pick it up. Nothing is bought twice.',
 		);
 	}
-	const pages = await Array.fromAsync(readRows(context, jobId, { withData: false }));
+	const pages = await Array.fromAsync(readResults(context, jobId, { withData: false }));
 	await recordDelivery(context, jobId);
 	return { job: state.jobs[0]!, rows: pages.flat() };
 }

@@ -101,7 +101,8 @@ export async function advance(
 
 async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Phase {
 	const { job, clock } = context;
-	const budget = await Budget.of(context, view);
+	const { maxCostUsd } = job.settings;
+	const budget = new Budget(view, maxCostUsd === undefined ? undefined : await context.prices());
 	try {
 		if (tierAt(job, clock.now()) === 'standard') {
 			yield* sendOrdinary(context, budget);
@@ -119,7 +120,7 @@ async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Pha
 	}
 	// While rows are in flight, their real cost may still leave room for more.
 	if (budget.admitsNothing && view.counts.pending === 0) {
-		await stopJob(context.store, job, overBudget(job.settings.maxCostUsd ?? 0));
+		await stopJob(context.store, job, overBudget(maxCostUsd ?? 0));
 	}
 }
 
@@ -135,10 +136,7 @@ async function savePacing(context: JobContext, events: JobEvent[], changes: JobC
 }
 
 /** A stopped job does not wait for batches that go on for another job's sake. */
-async function isFinished(
-	context: JobContext,
-	{ job, counts, batches }: JobView,
-): Promise<boolean> {
+async function isFinished(context: JobContext, { job, counts, batches }: JobView) {
 	if (counts.unsent > 0) return false;
 	const unsettled = batches.filter(isUnsettled);
 	if (!job.stop) return counts.pending === 0 && unsettled.length === 0;

@@ -2,10 +2,7 @@ import { LlmBatchStoreError } from '../contract';
 import type { Dialect, Driver, QueryResult, RawBuilder } from './kysely';
 
 export interface SqlConnection {
-	query(
-		text: string,
-		parameters: readonly unknown[],
-	): Promise<{ rows: unknown[]; changes: number }>;
+	query(text: string, values: readonly unknown[]): Promise<{ rows: unknown[]; changes: number }>;
 	release(): void;
 }
 

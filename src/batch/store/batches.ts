@@ -2,14 +2,10 @@ import { sql, type Insertable, type Updateable } from './kysely';
 import type { Sql } from './store';
 import type { BatchRecord, Tables } from './tables';
 
-/** What a set of outcomes cost. A null amount means that a price was unknown. */
-export interface Spending {
-	billedCount: number;
-	inputTokens: number;
-	outputTokens: number;
-	cost: number | null;
-	saved: number | null;
-}
+const SPENDING = ['billed_count', 'input_tokens', 'output_tokens', 'cost', 'saved'] as const;
+
+/** What an outcome cost. A null amount means that a price was unknown. */
+export type Spending = Pick<BatchRecord, (typeof SPENDING)[number]>;
 
 export function insertBatch(
 	{ db }: Sql,
@@ -40,11 +36,11 @@ export function batchMembers({ members }: BatchRecord): number[] {
 export type BatchChanges = Omit<Updateable<Tables['batches']>, 'state'>;
 
 const changeBatch = ({ db }: Sql, seq: number, changes: Updateable<Tables['batches']>) =>
-	db.updateTable('batches').set(changes).where('seq', '=', seq).returningAll();
+	db.updateTable('batches').set(changes).where('seq', '=', seq);
 
 /** Changes anything but the state, and gives the batch as it then is. */
 export function updateBatch(store: Sql, seq: number, changes: BatchChanges) {
-	return changeBatch(store, seq, changes).executeTakeFirst();
+	return changeBatch(store, seq, changes).returningAll().executeTakeFirst();
 }
 
 /** A batch as it was read. With `lease_until`, its lease must not have been renewed since. */
@@ -57,25 +53,21 @@ export function changeBatchState(
 	state: BatchRecord['state'],
 	changes?: BatchChanges,
 ) {
-	const update = changeBatch(store, seq, { ...changes, state });
+	const update = changeBatch(store, seq, { ...changes, state }).returningAll();
 	return update
 		.where('state', 'in', ['intent', 'open'])
 		.where((eb) => eb.and(expected))
 		.executeTakeFirst();
 }
 
-export async function addSpending({ db }: Sql, batch: number, spending: Spending): Promise<void> {
-	await db
-		.updateTable('batches')
-		.set({
-			billed_count: sql`billed_count + ${spending.billedCount}`,
-			input_tokens: sql`input_tokens + ${spending.inputTokens}`,
-			output_tokens: sql`output_tokens + ${spending.outputTokens}`,
-			cost: sql`cost + ${spending.cost}`,
-			saved: sql`saved + ${spending.saved}`,
-		})
-		.where('seq', '=', batch)
-		.execute();
+/** A sum with an unknown amount in it is unknown. */
+export async function addSpending(store: Sql, batch: number, outcomes: readonly Spending[]) {
+	const sums = SPENDING.map((column) => {
+		const isUnknown = outcomes.some((outcome) => outcome[column] === null);
+		const sum = outcomes.reduce((total, outcome) => total + (outcome[column] ?? 0), 0);
+		return [column, sql`${sql.ref(column)} + ${isUnknown ? null : sum}`] as const;
+	});
+	await changeBatch(store, batch, Object.fromEntries(sums)).execute();
 }
 
 export function readBatch({ db }: Sql, seq: number): Promise<BatchRecord | undefined> {

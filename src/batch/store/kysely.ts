@@ -9,13 +9,4 @@ export {
 	SqliteIntrospector,
 	SqliteQueryCompiler,
 } from 'kysely';
-export type {
-	Dialect,
-	Driver,
-	Generated,
-	Insertable,
-	QueryResult,
-	RawBuilder,
-	Selectable,
-	Updateable,
-} from 'kysely';
+export type * from 'kysely';

@@ -84,13 +84,7 @@ export async function linkRequests(
 }
 
 export async function linkUnsentRows({ db }: Sql, job: number, rows: UnsentRow[]): Promise<void> {
-	if (rows.length === 0) return;
-	const links = rows.map(({ index, status, reason }) => ({
-		job,
-		row_index: index,
-		status,
-		reason,
-	}));
+	const links = rows.map(({ index, ...unsent }) => ({ job, row_index: index, ...unsent }));
 	await db.insertInto('links').values(links).execute();
 }
 
@@ -147,6 +141,12 @@ export function readDueRows(store: Sql, rules: StatusRules, range: RowRange) {
 		.where(progress(rules), '=', 'unsent')
 		.$castTo<DueRow>()
 		.execute();
+}
+
+/** The index of the last row that should be sent now, or 0. */
+export async function lastDueRow(store: Sql, rules: StatusRules): Promise<number> {
+	const due = jobRows(store, rules).select('links.row_index').where(progress(rules), '=', 'unsent');
+	return (await due.orderBy('links.row_index', 'desc').limit(1).executeTakeFirst())?.row_index ?? 0;
 }
 
 export interface RowPage extends RowRange {

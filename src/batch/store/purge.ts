@@ -1,4 +1,4 @@
-import { readAnswers } from './answers';
+import { readAnswers } from './chunks';
 import type { Sql } from './store';
 
 const PAGE_SIZE = 100;

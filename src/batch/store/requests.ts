@@ -3,24 +3,13 @@ import { requestIdsOf, type DueRow } from './links';
 import type { Sql } from './store';
 import type { RetryKind, RowStatus } from './tables';
 
-/** The newest request with a given key. */
-export interface EarlierRequest {
-	/** The key's place in the list that was asked for. */
-	position: number;
-	id: number;
-	batch: number | null;
-	status: RowStatus | null;
-	retry: RetryKind | null;
-	attempts: number;
-	endedAt: number | null;
-	/** The `seq` of each job that refers to it, joined by commas. */
-	jobs: string | null;
-}
+export type EarlierRequest = Awaited<ReturnType<typeof findEarlierRequests>>[number];
 
-export function findEarlierRequests(
-	store: Sql,
-	keys: readonly (string | null)[],
-): Promise<EarlierRequest[]> {
+/**
+ * The newest request with each key. `position` is the key's place in `keys`, and `jobs` the `seq` of
+ * each job that refers to the request, joined by commas.
+ */
+export function findEarlierRequests(store: Sql, keys: readonly (string | null)[]) {
 	return store.db
 		.selectFrom(store.strings(keys))
 		.innerJoin('requests', (join) =>

@@ -1,11 +1,10 @@
-import { insertAnswers } from '../../store/answers';
 import { addSpending, type BatchChanges, type Spending } from '../../store/batches';
+import { insertAnswers } from '../../store/chunks';
 import { requestIdsOf } from '../../store/links';
 import { endAttempts, releaseRequests, requestsOutside, type Verdict } from '../../store/requests';
 import type { Sql } from '../../store/store';
 import type { BatchRecord } from '../../store/tables';
 import { WriteBehind } from '../../util/write-behind';
-import { addUsd } from '../state/costs';
 import type { JobContext } from '../state/job-context';
 import type { RowOutcome } from '../state/outcome';
 import { packAnswer } from '../state/stored-answer';
@@ -54,9 +53,9 @@ export class OutcomeWriter {
 			retry,
 			cutOff,
 			saved: savedUsd,
-			billedCount: Number(billed),
-			inputTokens: answer.usage?.inputTokens ?? 0,
-			outputTokens: answer.usage?.outputTokens ?? 0,
+			billed_count: Number(billed),
+			input_tokens: answer.usage?.inputTokens ?? 0,
+			output_tokens: answer.usage?.outputTokens ?? 0,
 			// A missing row has no figure to add, and must not hide the job's other costs.
 			cost: billed ? answer.costUsd : 0,
 		});
@@ -90,7 +89,8 @@ export class OutcomeWriter {
 
 	private async write(tx: Sql, all: Entry[]): Promise<void> {
 		if (all.length === 0) return;
-		const { batch, context } = this;
+		const { batch } = this;
+		const now = this.context.clock.now();
 		// An earlier download, or another execution, may have stored some already.
 		const stored = await requestsOutside(tx, batch.seq, requestIdsOf(all));
 		const entries = stored.size > 0 ? all.filter(({ requestId }) => !stored.has(requestId)) : all;
@@ -101,17 +101,10 @@ export class OutcomeWriter {
 				status === 'success' ? status : `${status} ${retry} ${cutOff}`,
 			);
 			for (const group of alike.values()) {
-				await endAttempts(
-					tx,
-					batch.seq,
-					requestIdsOf(group),
-					group[0]!,
-					answer,
-					context.clock.now(),
-				);
+				await endAttempts(tx, batch.seq, requestIdsOf(group), group[0]!, answer, now);
 			}
 		}
-		await addSpending(tx, batch.seq, spendingOf(entries));
+		await addSpending(tx, batch.seq, entries);
 	}
 }
 
@@ -125,16 +118,4 @@ function* inChunks(entries: Entry[]): Iterable<Entry[]> {
 		first = index + 1;
 		characters = 0;
 	}
-}
-
-function spendingOf(entries: Entry[]): Spending {
-	const total: Spending = { billedCount: 0, inputTokens: 0, outputTokens: 0, cost: 0, saved: 0 };
-	for (const entry of entries) {
-		total.billedCount += entry.billedCount;
-		total.inputTokens += entry.inputTokens;
-		total.outputTokens += entry.outputTokens;
-		total.cost = addUsd(total.cost, entry.cost);
-		total.saved = addUsd(total.saved, entry.saved);
-	}
-	return total;
 }

@@ -88,7 +88,7 @@ async function plan(
 	const matcher = new ReuseMatcher(context, options, origin);
 	const matchedAt = await store.version(draft.scope);
 	let matches = await matcher.match(store, keys);
-	if (budget !== undefined) forecaster.assertWithin(budget, reader, matches);
+	if (budget !== undefined) forecaster.assertWithin(budget, requests, matches);
 
 	const models = [...requests.models];
 	const settings: JobSettings = {

@@ -3,8 +3,7 @@ import type { PriceList } from '../../pricing';
 import { addUsd, formatUsd, guessOutputTokens, isPriced, roundUsd } from '../state/costs';
 import type { ResolvedOptions } from '../state/settings';
 import { estimateTokens } from '../state/stored-request';
-import type { InputReader } from './read-input';
-import type { NormalRequest } from './request-normalizer';
+import type { NormalRequest, RequestNormalizer } from './request-normalizer';
 import type { Matches } from './reuse-matcher';
 
 export interface Range<Value> {
@@ -62,7 +61,7 @@ export class Forecaster {
 	}
 
 	/** Throws unless the rows to send are expected to fit the budget. */
-	assertWithin(budget: number, { requests }: InputReader, matches: Matches): void {
+	assertWithin(budget: number, requests: RequestNormalizer, matches: Matches): void {
 		const unpriced = [...requests.models].find(
 			(name) => !isPriced(this.prices, this.options, name),
 		);

@@ -1,7 +1,7 @@
 import { readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 
-import { readAnswers } from '../../store/answers';
+import { readAnswers } from '../../store/chunks';
 import type { Store } from '../../store/store';
 import { openTemporaryFile } from '../../util/open-temporary-file';
 import { unpackAnswer, type StoredAnswer } from '../state/stored-answer';

@@ -14,8 +14,7 @@ import type { BatchContext } from '../state/context';
 import { failed, toOutcome, type OutcomeRules } from '../state/outcome';
 import { terminalReason, type JobSummary } from '../state/summarize';
 import { emptyCounts } from '../state/view-job';
-import type { RowSelection } from './read-rows';
-import { toResultRow, type ResultRow } from './result-row';
+import { toResultRow, type ResultRow, type RowSelection } from './result-row';
 
 const ROWS_PER_SLICE = 1000;
 

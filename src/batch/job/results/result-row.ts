@@ -30,6 +30,15 @@ export interface ResultRow {
 	metadata: RowMetadata;
 }
 
+export interface RowSelection {
+	/** Counted among the rows that match `statuses`. */
+	offset?: number;
+	limit?: number;
+	statuses?: readonly RowStatus[];
+	/** Off spares reading the submitted rows, for a caller that still has them. */
+	withData?: boolean;
+}
+
 type Source = Pick<RowMetadata, 'index' | 'status' | 'reused' | 'attempts' | 'batchId'>;
 
 export function toResultRow(source: Source, answer: RowAnswer): ResultRow {

@@ -1,7 +1,6 @@
 import type { PriceList } from '../../pricing';
 import { formatUsd, guessOutputTokens, type CallMode } from '../state/costs';
 import type { JobStop } from '../state/job';
-import type { JobContext } from '../state/job-context';
 import type { RowOutcome } from '../state/outcome';
 import { isUnsettled, type JobView } from '../state/view-job';
 
@@ -13,28 +12,24 @@ export class Budget {
 	/** A row did not fit. */
 	isExhausted = false;
 	private admitted = 0;
+	private billedCount = 0;
+	private outputTokens = 0;
+	private left: number;
+	private readonly assumedOutput: number;
 
-	private constructor(
-		private left: number,
-		private billedCount: number,
-		private outputTokens: number,
-		private readonly assumedOutput: number,
+	/** Without `prices` there is no budget, and every row fits. */
+	constructor(
+		{ job, batches }: JobView,
 		private readonly prices?: PriceList,
-	) {}
-
-	static async of(context: JobContext, { job, batches }: JobView): Promise<Budget> {
-		const { maxCostUsd, maxTokens } = job.settings;
-		if (maxCostUsd === undefined) return new Budget(Infinity, 0, 0, 0);
-		const assumed = guessOutputTokens(job.settings, maxTokens).expected;
-		const budget = new Budget(maxCostUsd, 0, 0, assumed, await context.prices());
-		for (const batch of batches) {
-			if (batch.job !== job.seq) continue;
+	) {
+		this.left = job.settings.maxCostUsd ?? Infinity;
+		this.assumedOutput = guessOutputTokens(job.settings, job.settings.maxTokens).expected;
+		for (const batch of batches.filter((batch) => batch.job === job.seq)) {
 			const paid = batch.cost ?? batch.estimated_cost;
-			budget.left -= isUnsettled(batch) ? Math.max(paid, batch.estimated_cost) : paid;
-			budget.billedCount += batch.billed_count;
-			budget.outputTokens += batch.output_tokens;
+			this.left -= isUnsettled(batch) ? Math.max(paid, batch.estimated_cost) : paid;
+			this.billedCount += batch.billed_count;
+			this.outputTokens += batch.output_tokens;
 		}
-		return budget;
 	}
 
 	/** Not even the first row fitted. */

@@ -1,5 +1,5 @@
 import { LlmBatchVendorError } from '../../contract';
-import { readDueRows } from '../../store/links';
+import { lastDueRow } from '../../store/links';
 import { statusRulesOf, type JobStop } from '../state/job';
 import type { JobContext } from '../state/job-context';
 import type { RowOutcome } from '../state/outcome';
@@ -13,8 +13,6 @@ export const PREFLIGHT_FROM_ROWS = 20;
 
 /** One or two rows may fail for reasons of their own. */
 const TRIES = 3;
-
-const ROWS_PER_LOOK = 5000;
 
 /**
  * Sends one row ahead as an ordinary call and keeps its answer, so that a wrong model, parameter
@@ -36,20 +34,13 @@ export async function preflight(context: JobContext, budget: Budget): Promise<Jo
 
 /** Neighbours are often alike, so the tries are spread over the input. */
 async function pickRow(context: JobContext, tries: number, fromRow: number) {
+	const { store, job } = context;
 	// In a recurring backfill, the rows that are always refused gather at the front.
-	if (tries === TRIES - 1) return lastDue(context, fromRow);
-	const spread = Math.floor((tries * context.job.settings.rowCount) / TRIES);
+	const spread =
+		tries === TRIES - 1
+			? await lastDueRow(store, statusRulesOf(job))
+			: Math.floor((tries * job.settings.rowCount) / TRIES);
 	return (await firstDue(context, Math.max(fromRow, spread))) ?? firstDue(context, fromRow);
-}
-
-async function lastDue(context: JobContext, fromRow: number): Promise<DueRequest | undefined> {
-	const { job } = context;
-	for (let end = job.settings.rowCount; end > fromRow; end -= ROWS_PER_LOOK) {
-		const range = { fromRow: Math.max(fromRow, end - ROWS_PER_LOOK), toRow: end, limit: Infinity };
-		const last = (await readDueRows(context.store, statusRulesOf(job), range)).at(-1);
-		if (last) return firstDue(context, last.index);
-	}
-	return undefined;
 }
 
 async function firstDue(context: JobContext, fromRow: number): Promise<DueRequest | undefined> {

@@ -10,7 +10,7 @@ import type { BatchRecord } from '../../store/tables';
 import { TaskPool } from '../../util/task-pool';
 import { queuedTokens } from '../lifecycle/queue-refusal';
 import { customIdOf, newBatchKey } from '../state/custom-id';
-import { lastFault, runPhase, type JobEvent, type Phase } from '../state/events';
+import { lastFault, runPhase, toPhase, type JobEvent, type Phase } from '../state/events';
 import type { JobContext } from '../state/job-context';
 import { queueLimitOf, type Pacing } from '../state/pacing';
 import { queueOf, roomIn } from '../state/queue-limit';
@@ -48,18 +48,13 @@ export async function* sendBatches(
 		lanes.set(queue, { queue, ...room, isEmpty: queued === 0 });
 	}
 	if (!hasRoom(lanes) || !(await context.maySpend())) return;
-	const sender = new BatchSender(context, lanes, budget, (await context.output()).spec);
-	try {
-		await sender.run();
-	} finally {
-		yield* sender.events;
-	}
+	const { spec } = await context.output();
+	yield* toPhase((events) => new BatchSender(context, lanes, budget, spec, events).run());
 }
 
 const hasRoom = (lanes: Map<string, Lane>) => [...lanes.values()].some(({ room }) => room > 0);
 
 class BatchSender {
-	readonly events: JobEvent[] = [];
 	private readonly uploads = new TaskPool(UPLOADS_AT_ONCE);
 	private readonly unsendable: UnsendableRow[] = [];
 	private readonly encode: RequestEncoder;
@@ -69,6 +64,7 @@ class BatchSender {
 		private readonly lanes: Map<string, Lane>,
 		private readonly budget: Budget,
 		private readonly spec: OutputSpec,
+		private readonly events: JobEvent[],
 	) {
 		this.encode = createEncoder(context.adapter, spec);
 	}

@@ -2,7 +2,7 @@ import { LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
 import { findJob } from '../../store/jobs';
 import { TaskPool } from '../../util/task-pool';
 import type { Lease } from '../lifecycle/lease';
-import { faultEventOrThrow, lastFault, type JobEvent, type Phase } from '../state/events';
+import { faultEventOrThrow, lastFault, toPhase, type JobEvent, type Phase } from '../state/events';
 import type { JobContext } from '../state/job-context';
 import { failed, type RowOutcome } from '../state/outcome';
 import { estimateTokens } from '../state/stored-request';
@@ -24,17 +24,10 @@ const isBusy = ({ fault, status }: LlmBatchVendorError) =>
 	fault === 'rate_limit' || fault === 'queue_full' || status === 503 || status === 529;
 
 /** Sends the due rows as ordinary calls, a few at a time, storing each answer as it lands. */
-export async function* sendOrdinary(context: JobContext, budget: Budget): Phase {
-	const sender = new OrdinarySender(context, budget);
-	try {
-		await sender.run();
-	} finally {
-		yield* sender.events;
-	}
-}
+export const sendOrdinary = (context: JobContext, budget: Budget): Phase =>
+	toPhase((events) => new OrdinarySender(context, budget, events).run());
 
 class OrdinarySender {
-	readonly events: JobEvent[] = [];
 	/** One rate limit slows every call down. */
 	private quietUntil = 0;
 	private hasSent = false;
@@ -42,6 +35,7 @@ class OrdinarySender {
 	constructor(
 		private readonly context: JobContext,
 		private readonly budget: Budget,
+		private readonly events: JobEvent[],
 	) {}
 
 	async run(): Promise<void> {

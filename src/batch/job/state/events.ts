@@ -27,6 +27,16 @@ export async function runPhase<Result>(phase: Phase<Result>, events: JobEvent[])
 	}
 }
 
+/** The reverse, for work that runs tasks side by side and so cannot yield as it goes. */
+export async function* toPhase(work: (events: JobEvent[]) => Promise<void>): Phase {
+	const events: JobEvent[] = [];
+	try {
+		await work(events);
+	} finally {
+		yield* events;
+	}
+}
+
 /** The event for a vendor's fault that waiting may cure. Any other error is thrown. */
 export function faultEventOrThrow({ signal }: BatchContext, error: unknown): JobEvent {
 	signal?.throwIfAborted();
