@@ -2,7 +2,7 @@
 const { Client } = require('pg');
 const { startN8n } = require('../../scripts/n8n');
 const { available, startPostgres } = require('../support/services');
-const { editorRows, webhookRows } = require('./support/nodes');
+const { callSub, editorRows, subTrigger, webhookRows } = require('./support/nodes');
 const {
 	expectAnswered,
 	expectBilled,
@@ -30,10 +30,8 @@ async function openStore(scene) {
 }
 
 /** The hand-over of the rows ends by writing a receipt, so a lock on that table holds it there. */
-async function killDuringHandOver({ vendor, crash }, client, flow) {
-	vendor.hold = true;
-	const id = await flow.post(rows);
-	await flow.parked();
+async function killDuringHandOver({ vendor, crash }, client, flow, depth) {
+	const id = await flow.park(rows, depth);
 	await client.query('BEGIN; LOCK TABLE llm_batch.receipts IN SHARE MODE');
 	vendor.release();
 	await until('the hand-over to reach the lock', async () => {
@@ -98,14 +96,26 @@ const scenarios = {
 		expectBilled(scene.vendor, rows);
 	},
 
-	async 'a table that goes missing fails the parked run'(scene) {
+	async 'a kill during the hand-over in a sub-workflow fails its caller'(scene) {
+		const { client, llm } = await openStore(scene);
+		const sub = await (await scene.flow([subTrigger(), llm.run(PARK)])).publish();
+		const caller = await scene.webhookFlow([callSub(sub)]);
+		const ended = await caller.ended(await killDuringHandOver(scene, client, caller, 1));
+
+		expect([ended.status, ended.outputs.After]).toEqual(['error', undefined]);
+	},
+
+	async 'a table that goes missing fails the parked run, and shows in the trigger'(scene) {
 		const { client, llm } = await openStore(scene);
 		const flow = await scene.webhookFlow([llm.run(PARK)]);
 		await scene.crash();
 		const id = await flow.park(rows);
-		await client.query('DROP TABLE llm_batch.batches');
+		const { follower } = await followChannel(scene, llm);
+		await client.query('DROP TABLE llm_batch.jobs');
 
-		expect((await flow.ended(id)).error.message).toMatch(/job store.*batches.*does not exist/);
+		const cause = /job store.*jobs.*does not exist/;
+		expect((await flow.ended(id)).error.message).toMatch(cause);
+		expect((await firings(follower, 1))[0].error.message).toMatch(cause);
 	},
 
 	async 'a kill during the hand-over leaves no workflow parked that saves no failures'(scene) {

@@ -11,7 +11,7 @@ import { explain, toNodeError } from '../runtime/errors';
 import { assertSupported } from '../runtime/n8n-version';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
-import { readConnection, withSession } from '../runtime/session';
+import { withSession } from '../runtime/session';
 import { cancel } from './cancel.operation';
 import { estimate } from './estimate.operation';
 import { getResults } from './get-results.operation';
@@ -51,9 +51,7 @@ export async function route(node: IExecuteFunctions) {
 		}
 		if (node.getInputData().length === 0) return [[]];
 		return await withParking(node, (resumption) =>
-			withSession(node, readConnection(node), (context) =>
-				actions[operation](node, context, resumption),
-			),
+			withSession(node, (context) => actions[operation](node, context, resumption)),
 		);
 	} catch (error) {
 		// With any other error, n8n would report a stopped execution as failed.

@@ -1,22 +1,13 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import {
-	bestEffort,
-	LlmBatchInputError,
-	openJob,
-	recordDelivery,
-	type BatchContext,
-} from '../../../src/batch';
+import { bestEffort, LlmBatchInputError, openJob, recordDelivery } from '../../../src/batch';
+import type { BatchContext } from '../../../src/batch';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
 import { readJobInput, readVectorLength } from '../items/job-input';
 import { repairInput } from '../items/repair-input';
 import { resultItems } from '../items/result-items';
-import {
-	findUnknownKeptField,
-	parseRowOptions,
-	rowShape,
-	type RowOptions,
-} from '../items/row-shape';
+import { findUnknownKeptField, parseRowOptions, rowShape } from '../items/row-shape';
+import type { RowOptions } from '../items/row-shape';
 import { assertRowsWillFit, collectItems } from '../items/size-limit';
 import { awaitJobs, openTicket } from '../parking/await-jobs';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';

@@ -1,13 +1,7 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import {
-	advance,
-	bestEffort,
-	cleanUp,
-	createJob,
-	type BatchContext,
-	type JobSummary,
-} from '../../../src/batch';
+import { advance, bestEffort, cleanUp, createJob } from '../../../src/batch';
+import type { BatchContext, JobSummary } from '../../../src/batch';
 import type { NodeJobInput } from '../items/job-input';
 import { showProgress } from '../items/job-item';
 import { withJobHint } from '../runtime/errors';

@@ -1,11 +1,7 @@
 import { jsonParse, type IBinaryData, type IExecuteFunctions } from 'n8n-workflow';
 
-import {
-	LlmBatchInputError,
-	oversizedFile,
-	type Attachment,
-	type BatchAdapter,
-} from '../../../src/batch';
+import { LlmBatchInputError, oversizedFile } from '../../../src/batch';
+import type { Attachment, BatchAdapter } from '../../../src/batch';
 import { rowParameter, type RowParameter } from '../templates';
 import { toText } from '../templates/to-text';
 

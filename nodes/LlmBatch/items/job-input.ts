@@ -1,13 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import {
-	numberField,
-	parseFields,
-	type BatchAdapter,
-	type JobInput,
-	type JobOptions,
-	type OutputFormat,
-} from '../../../src/batch';
+import { numberField, parseFields } from '../../../src/batch';
+import type { BatchAdapter, JobInput, JobOptions, OutputFormat } from '../../../src/batch';
 import { channelOption, jobOptions, pricingOptions } from '../descriptions/job-options';
 import { addHint, formatCount } from '../runtime/hints';
 import { locatorPath, readOptions } from '../runtime/options';

@@ -1,13 +1,8 @@
 import type { IDataObject, INodeExecutionData } from 'n8n-workflow';
 import { z } from 'zod/v4';
 
-import {
-	compileOutput,
-	LlmBatchInputError,
-	parseFields,
-	type OutputFormat,
-	type ResultRow,
-} from '../../../src/batch';
+import { compileOutput, LlmBatchInputError, parseFields } from '../../../src/batch';
+import type { OutputFormat, ResultRow } from '../../../src/batch';
 
 const fieldName = (label: string, fallback: string) => {
 	const rule = `'${label}' must be a field name`;

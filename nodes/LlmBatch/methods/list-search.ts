@@ -3,12 +3,7 @@ import type { ILoadOptionsFunctions, INodeListSearchResult } from 'n8n-workflow'
 import { listJobs, type JobSummary } from '../../../src/batch';
 import { progressOf } from '../items/job-item';
 import { toNodeError } from '../runtime/errors';
-import { openAdapter, withSession, type Connection } from '../runtime/session';
-
-const connectionOf = (node: ILoadOptionsFunctions): Connection => ({
-	provider: node.getCurrentNodeParameter('provider') as string,
-	store: node.getCurrentNodeParameter('store') as Connection['store'],
-});
+import { openAdapter, withSession } from '../runtime/session';
 
 const matches = (text: string, filter: string) => text.toLowerCase().includes(filter.toLowerCase());
 
@@ -21,7 +16,7 @@ export async function searchModels(
 ): Promise<INodeListSearchResult> {
 	const kind = node.getCurrentNodeParameter('outputType') === 'embedding' ? 'embedding' : 'text';
 	try {
-		const { adapter } = await openAdapter(node, connectionOf(node).provider);
+		const { adapter } = await openAdapter(node);
 		const models = await adapter.listModels(kind).finally(() => adapter.close());
 		const results = models
 			.filter(({ id, displayName }) => matches(`${id} ${displayName}`, filter))
@@ -38,7 +33,7 @@ export async function searchJobs(
 	filter = '',
 ): Promise<INodeListSearchResult> {
 	const workflowId = node.getCurrentNodeParameter('pickerWorkflowId') as string | undefined;
-	const jobs = await withSession(node, connectionOf(node), async (context) => {
+	const jobs = await withSession(node, async (context) => {
 		const audience = { workflowId: workflowId ?? '' };
 		const inChannel = filter ? await listJobs(context, { ...audience, channel: filter }) : [];
 		if (inChannel.length > 0) return inChannel;

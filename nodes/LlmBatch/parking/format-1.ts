@@ -9,24 +9,19 @@
  */
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import {
-	readSubmittedData,
-	recordDelivery,
-	type BatchContext,
-	type JobSummary,
-	type OutputFormat,
-} from '../../../src/batch';
+import { readSubmittedData, recordDelivery } from '../../../src/batch';
+import type { BatchContext, JobSummary, OutputFormat } from '../../../src/batch';
 import type { StoredItem } from '../items/input-rows';
 import { jobItem } from '../items/job-item';
 import { failedItem, failedRows, resultItems, type OnError } from '../items/result-items';
 import { rowShape, type RowOptions } from '../items/row-shape';
 import { collectItems } from '../items/size-limit';
 import { explain, toNodeError } from '../runtime/errors';
-import { readConnection, withSession } from '../runtime/session';
+import { withSession } from '../runtime/session';
 import { awaitJobs, openTicket } from './await-jobs';
 import { isStartingUp } from './sleep';
 import type { Ticket } from './ticket';
-import { withParking } from './with-parking';
+import { withParking, type Resumption } from './with-parking';
 
 export interface Format1Ticket extends Pick<Ticket, 'jobIds' | 'settings' | 'timeoutAt' | 'state'> {
 	format: 1;
@@ -48,32 +43,21 @@ export async function runFormat1Step(node: IExecuteFunctions, step: string, old:
 }
 
 async function collect(node: IExecuteFunctions, old: Format1Ticket) {
-	const { jobIds, timeoutAt, state, parentExecutionId: callerId } = old;
-	const first = {
-		...openTicket(node, old.settings, new Map()),
-		jobIds,
-		timeoutAt,
-		state,
-		callerId,
-	};
-	const session = <Result>(work: (context: BatchContext) => Promise<Result>) =>
-		withSession(node, readConnection(node), work);
+	const { jobIds, settings, timeoutAt, state, parentExecutionId: callerId } = old;
+	const first = { ...openTicket(node, settings, new Map()), jobIds, timeoutAt, state, callerId };
+	const work = ({ ticket }: Resumption) =>
+		withSession(node, async (context) => {
+			const waited = await awaitJobs(node, context, ticket!);
+			return Array.isArray(waited) ? await deliver(node, context, old, waited) : waited;
+		});
 	try {
-		return await withParking(
-			node,
-			({ ticket }) =>
-				session(async (context) => {
-					const waited = await awaitJobs(node, context, ticket!);
-					return Array.isArray(waited) ? await deliver(node, context, old, waited) : waited;
-				}),
-			first,
-		);
+		return await withParking(node, work, first);
 	} catch (error) {
 		// Passed up as an error, it would turn all the rows into one item.
-		const failed = old.onError !== 'stop' && session((context) => fail(context, old, error));
-		const items = await (failed && failed.catch(() => false as const));
-		if (!items) throw toNodeError(node.getNode(), error);
-		return [items];
+		const nodeError = toNodeError(node.getNode(), error);
+		if (old.onError === 'stop') throw nodeError;
+		const failed = withSession(node, (context) => fail(context, old, error));
+		return [await failed.catch(() => Promise.reject(nodeError))];
 	}
 }
 

@@ -5,7 +5,7 @@
  */
 import type { IExecuteFunctions, INode, IWorkflowBase } from 'n8n-workflow';
 
-import { MINUTE, SECOND } from '../../../src/batch';
+import { isJobId, MINUTE, SECOND } from '../../../src/batch';
 import { waitsForSubExecutions } from '../runtime/n8n-version';
 import { readConnection } from '../runtime/session';
 import type { Ticket } from './ticket';
@@ -106,7 +106,9 @@ function helperWorkflow(node: IExecuteFunctions, ticket: Ticket): IWorkflowBase 
 	return workflow as IWorkflowBase;
 }
 
-const explanation = ({ executionId }: Ticket) => `## LLM Batch is waiting for answers
+const explanation = ({ executionId, jobIds }: Ticket) => `## LLM Batch is waiting for answers
 This is not your workflow's run. It is a helper that checks on the provider for execution **#${executionId}**, wakes it when the answers are ready, and then leaves this list. That can take from minutes to a day.
 
-To stop waiting, stop execution #${executionId}. The provider then still finishes and bills the batch, unless you use **Cancel Job**.`;
+To stop waiting, stop execution #${executionId}. The provider then still finishes and bills the batch, unless you use **Cancel Job**.
+
+Job ID: ${jobIds.length === 1 && isJobId(jobIds[0]!) ? jobIds[0] : "see the node's input in that execution"}`;

@@ -4,7 +4,7 @@ import { hasEnded, isTransient, postpone, SECOND, waitForJobs } from '../../../s
 import type { WaitState } from '../../../src/batch';
 import { finishedRows, showProgress } from '../items/job-item';
 import { executionState } from '../runtime/executions';
-import { readConnection, withSession } from '../runtime/session';
+import { withSession } from '../runtime/session';
 import { ALARM_DELAY, sizeDelay } from './helper-workflow';
 import { fallAsleep, isSleepRun, isStartingUp, requestSleep, wakeUp } from './sleep';
 import type { Ticket } from './ticket';
@@ -61,7 +61,7 @@ async function check(node: IExecuteFunctions, ticket: Ticket, shift: Shift): Pro
 	try {
 		if (Date.now() >= shift.askAt) await assertRunWaits();
 		const options = { ...settings, maySpend, giveUpAt, until: Date.now() + EARLY };
-		shift.state = await withSession(node, readConnection(node), (context) =>
+		shift.state = await withSession(node, (context) =>
 			waitForJobs(context, jobIds, options, shift.state),
 		);
 	} catch (error) {

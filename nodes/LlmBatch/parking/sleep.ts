@@ -78,7 +78,9 @@ export async function fallAsleep<Memo>(
 	const startedUpAt = Date.now() + START_UP - process.uptime() * SECOND;
 	await node.putExecutionToWait(new Date(Math.max(wakeAt, startedUpAt)));
 	sleep.hasSlept = true;
-	return [[]];
+	// If a sub-workflow crashes, n8n gives its caller the last saved output. Null fails the caller,
+	// where an empty list would let it end well with no rows.
+	return node.getMode() === 'integrated' ? Object.assign([[]], { toJSON: () => null }) : [[]];
 }
 
 /** Undefined unless this is the second run, which it leaves just like the run that asked to sleep. */

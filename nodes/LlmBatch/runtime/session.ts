@@ -14,17 +14,17 @@ import { openStore, type StoreKind } from './store';
 
 type NodeFunctions = IExecuteFunctions | ILoadOptionsFunctions | ITriggerFunctions;
 
-export interface Connection {
-	provider: string;
-	store: StoreKind;
+/** A picker in the editor is given the form as it stands, which may not be saved yet. */
+export function readConnection(node: NodeFunctions) {
+	const { provider, store } =
+		'getCurrentNodeParameters' in node
+			? node.getCurrentNodeParameters()!
+			: node.getNode().parameters;
+	return { provider: provider as string, store: store as StoreKind };
 }
 
-export function readConnection(node: IExecuteFunctions | ITriggerFunctions): Connection {
-	const { provider, store } = node.getNode().parameters;
-	return { provider, store } as Connection;
-}
-
-export async function openAdapter(node: NodeFunctions, provider: string, signal?: AbortSignal) {
+export async function openAdapter(node: NodeFunctions, signal?: AbortSignal) {
+	const { provider } = readConnection(node);
 	const registration = getAdapterRegistration(provider);
 	const selected = node.getNode().credentials ?? {};
 	const type = registration.connTypes.find((name) => selected[name]);
@@ -47,14 +47,13 @@ export async function openAdapter(node: NodeFunctions, provider: string, signal?
 /** Runs `work` with the node's store and vendor, and frees the vendor's connections afterwards. */
 export async function withSession<Result>(
 	node: NodeFunctions,
-	{ provider, store: storeKind }: Connection,
 	work: (context: BatchContext) => Promise<Result>,
 	signal = 'getExecutionCancelSignal' in node ? node.getExecutionCancelSignal() : undefined,
 ): Promise<Result> {
 	// The store's thread starts while the vendor's SDK loads.
 	const [store, vendor] = await Promise.all([
-		openStore(node, storeKind),
-		openAdapter(node, provider, signal),
+		openStore(node, readConnection(node).store),
+		openAdapter(node, signal),
 	]);
 	try {
 		return await work({

@@ -1,13 +1,7 @@
 import { randomUUID } from 'node:crypto';
 
-import {
-	ExecutionCancelledError,
-	NodeOperationError,
-	type IDataObject,
-	type IRun,
-	type ITriggerFunctions,
-	type ITriggerResponse,
-} from 'n8n-workflow';
+import { ExecutionCancelledError, NodeOperationError } from 'n8n-workflow';
+import type { IDataObject, IRun, ITriggerFunctions, ITriggerResponse } from 'n8n-workflow';
 
 import {
 	cleanUp,
@@ -29,7 +23,7 @@ import { inParts } from '../items/size-limit';
 import { pollSecondsField } from '../parking/wait-settings';
 import { explain, toNodeError } from '../runtime/errors';
 import { assertSupported } from '../runtime/n8n-version';
-import { readConnection, withSession } from '../runtime/session';
+import { withSession } from '../runtime/session';
 import { toText } from '../templates/to-text';
 
 /** In the editor a person is watching. */
@@ -84,7 +78,7 @@ class JobFollower {
 
 	/** The credential is read anew each time, so a replaced key is picked up. */
 	session(work: (context: BatchContext) => Promise<void>): Promise<void> {
-		return withSession(this.node, readConnection(this.node), work, this.stopped.signal);
+		return withSession(this.node, work, this.stopped.signal);
 	}
 
 	start(): void {
@@ -130,7 +124,7 @@ class JobFollower {
 				await listenOnce(context, listener, this.busy, this.pauses);
 				if (Date.now() < this.nextCleanUpAt) return;
 				this.nextCleanUpAt = Date.now() + HOUR;
-				await cleanUp(context);
+				await cleanUp(context, Infinity);
 			}).catch((error: unknown) => this.report(error));
 		this.timer = setInterval(round, seconds * SECOND);
 		round();
