@@ -1,29 +1,23 @@
 const { isUtf8 } = require('node:buffer');
-const { parse } = require('csv-parse/sync');
+const Papa = require('papaparse');
 const { UsageError } = require('./usage-error');
 
 const TEXT_NAME = /^(text|message|body|content|comment|review|description|question|prompt)s?$/i;
 const PLAIN_NAME = /^\p{L}[\p{L}\p{M}\p{N} _.()-]{0,39}(?<!\.)$/u;
-const LAYOUT =
-	'The first line must name every column, and cells must be separated by commas or by what --delimiter names.';
+const LAYOUT = 'The first line must name every column. --delimiter names an unusual delimiter.';
 
 const list = (values) => values.map((value) => JSON.stringify(value)).join(', ');
-const quote = (cell) => `"${cell.replaceAll('"', '""')}"`;
 
 function readRecords(bytes, delimiter) {
-	try {
-		return parse(bytes, {
-			delimiter,
-			record_delimiter: ['\r\n', '\n', '\r'],
-			bom: true,
-			trim: true,
-			relax_quotes: true,
-			skip_empty_lines: true,
-			skip_records_with_empty_values: true,
-		});
-	} catch (error) {
-		throw new UsageError(`The file is not valid CSV. ${error.message}\n${LAYOUT}`);
-	}
+	const text = bytes.toString().replace(/\r\n?/g, '\n');
+	const transform = (cell) => cell.trim();
+	const { data, errors } = Papa.parse(text, { delimiter, transform, skipEmptyLines: 'greedy' });
+	const uneven = data.findIndex((cells) => cells.length !== data[0].length);
+	const fault =
+		errors.find(({ type }) => type === 'Quotes')?.message ??
+		(uneven > 0 && `Row ${uneven + 1} has ${data[uneven].length} cells, not ${data[0].length}`);
+	if (fault) throw new UsageError(`The file is not valid CSV. ${fault}.\n${LAYOUT}`);
+	return data;
 }
 
 /** The column to summarise: one with a telling name, or else the one that holds the most letters. */
@@ -65,10 +59,7 @@ function readCsv(bytes, options = {}) {
 	if (header.indexOf(column) !== header.lastIndexOf(column)) {
 		throw new UsageError(`Two columns are named ${list([column])}. Rename one of them.`);
 	}
-	return {
-		column,
-		text: [header, ...rows].map((cells) => `${cells.map(quote).join(',')}\n`).join(''),
-	};
+	return { column, text: Papa.unparse([header, ...rows], { quotes: true }) };
 }
 
 module.exports = { readCsv };

@@ -17,8 +17,9 @@ test.each([
 	['with a byte-order mark and CRLF', `\ufeff${TABLE.replaceAll('\n', '\r\n')}`, {}],
 	['with mixed line ends', TABLE.replace('\n', '\r\n'), {}],
 	['with blank lines and empty rows', TABLE.replaceAll('\n', '\n\n \n,\n'), {}],
-	['with semicolons', SEMICOLONS, { delimiter: ';' }],
-	['with tabs', SEMICOLONS.replaceAll(';', '\t'), { delimiter: '\t' }],
+	['with semicolons', SEMICOLONS, {}],
+	['with a delimiter that is named', SEMICOLONS.replaceAll(';', '~'), { delimiter: '~' }],
+	['with tabs', SEMICOLONS.replaceAll(';', '\t'), {}],
 ])('the demo gives n8n the same rows from a CSV: %s', (_form, content, options) => {
 	const { column, text } = read(content, options);
 	// n8n's Extract From File uses this parser, with no option that forgives anything.
@@ -37,8 +38,7 @@ test.each([
 	['a title above the header', `Tickets\n${TABLE}`, 'first line must name every column'],
 	['a padded title', `Tickets,\n${TABLE}`, 'first line must name every column'],
 	['no header', '1,The lid is broken.\n2,Late\n', 'first line must name every column'],
-	['an unnamed delimiter', 'id;message\n1;Broken\n', '--delimiter'],
-	['a row with a cell too many', `${TABLE}4,Red, not blue\n`, 'line 5'],
+	['a row with a cell too many', `${TABLE}4,Red, not blue\n`, 'Row 5'],
 	['a quote that is never closed', `${TABLE}4,"Red\n5,Blue\n`, /quote/i],
 	['two columns of one name', 'text,text\na,b\n', 'Two columns'],
 	['only a header', 'id,message\n', 'at least one row'],
