@@ -22,11 +22,8 @@ const SLEEP_CALL_ID = randomUUID();
 /** While n8n starts, it can take an execution that has just resumed for one that crashed. */
 const START_UP = 30 * SECOND;
 
-/**
- * Ends the input of the second run, which removes it. n8n fails on such an item, so it cannot
- * pass the input on unanswered where it skips that run, as in a Retry with the saved workflow.
- */
-const TRIPWIRE = { json: null } as unknown as INodeExecutionData;
+/** An item that n8n cannot pass on: it fails the execution instead of going on without the rows. */
+const TRIPWIRE = { json: { $json: 'LLM Batch is waiting for answers', $error: null } };
 
 interface Sleep<Memo> {
 	memo: Memo;
@@ -43,14 +40,29 @@ export function requestSleep<Memo>(node: IExecuteFunctions, memo: Memo): EngineR
 	const entry = node.getExecuteData();
 	const runIndex = node.getWorkflowDataProxy(0).$thisRunIndex;
 	const sleep: Sleep<Memo> = { memo, source: node.getInputSourceData(), runIndex };
-	entry.data = { main: [entry.data.main![0]!.concat(TRIPWIRE)] };
+	// A Retry with the saved workflow skips the second run, and would pass its input on unanswered.
+	entry.data = { main: [sourceItems(node, sleep.source).concat(TRIPWIRE)] };
 	const call = { actionType: 'ExecutionNodeAction', type: 'main', id: SLEEP_CALL_ID } as const;
 	const action = { ...call, nodeName: entry.node.name, input: { sleep }, metadata: {} };
 	return { actions: [action], metadata: sleep };
 }
 
+/** The earlier node's own items where they are the input, so that n8n saves and loads them once. */
+function sourceItems(node: IExecuteFunctions, source: ISourceData): INodeExecutionData[] {
+	const input = node.getExecuteData().data.main![0]!;
+	const { previousNode, previousNodeOutput, previousNodeRun } = source;
+	try {
+		const { $items } = node.getWorkflowDataProxy(0);
+		const items = $items(previousNode, previousNodeOutput, previousNodeRun);
+		return input.map((item, index) => (items[index]?.json === item.json ? items[index] : item));
+	} catch {
+		// Pinned data may have no run.
+		return input;
+	}
+}
+
 export const isSleepRun = (node: IExecuteFunctions) =>
-	node.getInputData()[0]?.json?.toolCallId === SLEEP_CALL_ID;
+	node.getInputData()[0]?.json.toolCallId === SLEEP_CALL_ID;
 
 /** The first run. `prepare` gives the time to wake up, and may add to the memo. */
 export async function fallAsleep<Memo>(
@@ -78,9 +90,9 @@ export async function fallAsleep<Memo>(
 	const startedUpAt = Date.now() + START_UP - process.uptime() * SECOND;
 	await node.putExecutionToWait(new Date(Math.max(wakeAt, startedUpAt)));
 	sleep.hasSlept = true;
-	// If a sub-workflow crashes, n8n gives its caller the last saved output. Null fails the caller,
-	// where an empty list would let it end well with no rows.
-	return node.getMode() === 'integrated' ? Object.assign([[]], { toJSON: () => null }) : [[]];
+	// If a sub-workflow crashes, n8n gives its caller the output that was saved last.
+	const savedAsTripwire = { json: {}, toJSON: () => TRIPWIRE } as unknown as INodeExecutionData;
+	return [node.getMode() === 'integrated' ? [savedAsTripwire] : []];
 }
 
 /** Undefined unless this is the second run, which it leaves just like the run that asked to sleep. */
@@ -90,7 +102,7 @@ export function wakeUp<Memo>(node: IExecuteFunctions) {
 	const sleep = metadata?.subNodeExecutionData?.metadata as Sleep<Memo> | undefined;
 	if (!sleep) return undefined;
 	const items = data.main![0]!;
-	if (items.at(-1)?.json === null) items.pop();
+	if (items.at(-1)?.json.$json === TRIPWIRE.json.$json) items.pop();
 	// n8n has forgotten which output fed the node. Its record of this run holds the same list.
 	source!.main![0] = sleep.source;
 	return sleep;
