@@ -83,6 +83,20 @@ describe.each(['openai', 'anthropic', 'gemini', 'mistral'])('%s', (name) => {
 		expect(debug).not.toHaveBeenCalled();
 	});
 
+	test.each(['bad name: 1', ': 1', 'x-extra: \u{1F600}', 'Accept: text/html\nUser-Agent: other'])(
+		'sends the same call when the environment lists the headers %j',
+		async (headers) => {
+			const fetch = jest.fn(async () => Response.json({ data: [] }));
+			await (await connect(name, { fetch })).listModels();
+			const variables = { OPENAI_CUSTOM_HEADERS: headers, ANTHROPIC_CUSTOM_HEADERS: headers };
+			jest.replaceProperty(process, 'env', { ...process.env, ...variables });
+			await (await connect(name, { fetch })).listModels();
+			const [plain, withVariables] = fetch.mock.calls.map(([url, init]) => [url, init.headers]);
+			expect(withVariables).toEqual(plain);
+			expect(process.env).toMatchObject(variables);
+		},
+	);
+
 	test('hides the key and header values in an error', async () => {
 		const message = 'Bad the-secret-key or team%2Fsecret';
 		const fetch = async () => Response.json({ error: { message } }, { status: 400 });

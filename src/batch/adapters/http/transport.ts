@@ -85,7 +85,8 @@ export class Transport {
 	private readonly subject: string;
 	private closing = new AbortController();
 
-	constructor({ vendor, ...options }: AdapterSetup) {
+	constructor(readonly setup: AdapterSetup) {
+		const { vendor, ...options } = setup;
 		const apiKey = checkApiKey(options.apiKey ?? '');
 		const extraHeaders = checkHeaders(options.headers ?? {});
 		const clientUrl = (options.client as { baseURL?: string } | undefined)?.baseURL;

@@ -15,7 +15,7 @@ import { toBatchState } from '../../base/to-batch-state';
 import type { AdapterSetup } from '../../config/vendor';
 import { listAll } from '../../http/list-all';
 import { payloadBody, type RequestBody } from '../../http/request-body';
-import { sdkOptions } from '../../http/sdk-options';
+import { createSdkClient } from '../../http/create-sdk-client';
 import { sendingTimeout, type Send } from '../../http/transport';
 import { DEFAULT_MAX_TOKENS, messagesCodec, readMessage, readResultLine } from './messages';
 
@@ -64,10 +64,11 @@ export class AnthropicAdapter extends BaseAdapter {
 	constructor(setup: AdapterSetup) {
 		super(setup);
 		// With a key given, the SDK reads no profile file; the rest keeps `ANTHROPIC_*` variables out.
-		const options = sdkOptions(this.transport, 'ANTHROPIC_CUSTOM_HEADERS');
-		this.client =
-			(setup.client as Anthropic | undefined) ??
-			new Anthropic({ ...options, webhookKey: null, openTelemetry: false });
+		this.client = createSdkClient(
+			this.transport,
+			'ANTHROPIC_CUSTOM_HEADERS',
+			(options) => new Anthropic({ ...options, webhookKey: null, openTelemetry: false }),
+		);
 	}
 
 	override async listOrphanCandidates(

@@ -21,7 +21,7 @@ import type { RequestCodec } from '../../codec/request-codec';
 import type { AdapterSetup } from '../../config/vendor';
 import { listAll } from '../../http/list-all';
 import type { RequestBody } from '../../http/request-body';
-import { sdkOptions } from '../../http/sdk-options';
+import { createSdkClient } from '../../http/create-sdk-client';
 import type { Send } from '../../http/transport';
 import { readResponse } from './responses';
 import { unwrapFileId } from './unwrap-file-id';
@@ -68,9 +68,12 @@ export abstract class CompatibleAdapter extends FileAdapter {
 	constructor(setup: AdapterSetup) {
 		super(setup);
 		// Every setting is given, so that none is taken from `OPENAI_*` variables.
-		const options = sdkOptions(this.transport, 'OPENAI_CUSTOM_HEADERS');
 		const unset = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
-		this.client = (setup.client as OpenAI | undefined) ?? new OpenAI({ ...options, ...unset });
+		this.client = createSdkClient(
+			this.transport,
+			'OPENAI_CUSTOM_HEADERS',
+			(options) => new OpenAI({ ...options, ...unset }),
+		);
 	}
 
 	protected uploadHeaders?(model: string): Record<string, string>;
