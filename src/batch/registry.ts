@@ -12,15 +12,15 @@ export { customProtocols } from './adapters/vendors/custom/protocols';
 const registrations = new Map<string, AdapterRegistration>();
 const isProvider = (name: string) => registrations.has(name);
 
-for (const vendor of vendors) {
-	const { name, displayName, connTypes, features } = vendor;
+for (const listed of vendors) {
 	registerAdapter({
-		name,
-		displayName,
-		connTypes,
-		features,
-		readCredential: (fields) => vendor.readCredential(fields, vendor),
-		create: (options) => vendor.load({ ...options, vendor, isProvider }),
+		...listed,
+		readCredential: (fields) => listed.readCredential(fields, listed),
+		async create(options) {
+			const vendor = listed.forProtocol?.(options.protocol) ?? listed;
+			const { create } = await vendor.load();
+			return create({ ...options, vendor, isProvider });
+		},
 	});
 }
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../contract';
+import type { JsonObject, JsonValue } from '../contract';
 
 export const isObject = (value: unknown): value is JsonObject =>
 	typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -26,3 +26,21 @@ export function ownValue<Value>(
 ): Value | undefined {
 	return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
+
+/*
+ * Result lines are read with these and not with a schema. A schema copies every object of every
+ * line, which inside n8n costs as much as parsing it, and one odd field must not cost a paid answer.
+ */
+const NO_FIELDS: Readonly<JsonObject> = Object.freeze({});
+const NO_ENTRIES: readonly JsonValue[] = [];
+
+export const fieldsOf = (value: unknown) => (isObject(value) ? value : NO_FIELDS);
+
+export const entriesOf = (value: unknown) =>
+	Array.isArray(value) ? (value as JsonValue[]) : NO_ENTRIES;
+
+export const textOf = (value: unknown) => (typeof value === 'string' ? value : null);
+
+/** Some vendors send counts as strings. */
+export const countOf = (value: unknown) =>
+	typeof value === 'number' ? value : Number(textOf(value)) || 0;

@@ -34,6 +34,14 @@ test('refuses an unknown name, a taken name and the wrong type of credential', a
 	await expect(createAdapter('openai', { apiKey: 'key' }, 'groqApi')).rejects.toThrow('groqApi');
 });
 
+test('a custom endpoint with a null protocol speaks the default one', async () => {
+	const options = { apiKey: '', baseUrl: 'https://llm.test', protocol: null };
+	const adapter = await createAdapter('custom', options);
+	expect(adapter.requestEncoder({ kind: 'text' })({ prompt: 'Hi', model: 'm' }, 'a')).toContain(
+		'/v1/responses',
+	);
+});
+
 test("creates a registered adapter, whose name then counts as a model's prefix", async () => {
 	const adapter = { connTypes: ['acmeApi'] };
 	registerAdapter({ name: 'acme', connTypes: ['acmeApi'], create: async () => adapter });

@@ -5,18 +5,20 @@ import { megabytes } from '../config/vendor';
 import { MAX_LINE_BYTES, readJsonl } from '../http/read-jsonl';
 import type { Send, Transport } from '../http/transport';
 
-export interface ResultFile {
+interface ResultFile {
 	download: Send;
 	/** The size in the vendor's record of the file, for a download that states none. */
 	recordedBytes?(): Promise<number | undefined>;
 }
+
+export type BatchResults = { files: ResultFile[]; inline?: unknown[] };
 
 const OVERLONG = `The result line is over ${megabytes(MAX_LINE_BYTES)}`;
 
 /** Streams the items of each file in turn, and throws for a download that ends early. */
 export async function* readResults(
 	transport: Transport,
-	{ files, inline = [] }: { files: ResultFile[]; inline?: unknown[] },
+	{ files, inline = [] }: BatchResults,
 	readLine: (line: unknown) => RawResultItem,
 ): AsyncIterable<RawResultItem> {
 	for (const line of inline) yield readLine(line);

@@ -6,10 +6,10 @@ import {
 	type RawResultItem,
 	type Usage,
 } from '../../contract';
-import { isObject } from '../../output/json';
-import { countOf, entriesOf, fieldsOf, textOf } from '../http/read-value';
+import { countOf, entriesOf, fieldsOf, isObject, textOf } from '../../output/json';
+import { readEmbeddings } from './embeddings';
 import { conversation, type RequestCodec, type TextCodec } from './request-codec';
-import { answered } from './result-item';
+import { answered, errored } from './result-item';
 
 export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'maxTemperature'>> {
 	capField(model: string): 'max_tokens' | 'max_completion_tokens';
@@ -58,11 +58,7 @@ const FINISH_REASONS = new Map([
 
 const partText = ({ type, text }: JsonObject) => (type === 'text' ? textOf(text) : '');
 
-export function readChatCompletion({
-	choices,
-	model,
-	usage,
-}: JsonObject): RawResultItem | undefined {
+function readChatCompletion({ choices, model, usage }: JsonObject): RawResultItem | undefined {
 	if (!Array.isArray(choices)) return undefined;
 	const choice = fieldsOf(choices[0]);
 	const message = fieldsOf(choice.message);
@@ -82,4 +78,12 @@ export function readChatCompletion({
 			? usageOf(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
 			: null,
 	);
+}
+
+/** The body of a chat or embeddings call. That of any other endpoint is kept whole. */
+export function readCompatibleBody(body: unknown): RawResultItem {
+	if (!isObject(body)) return answered({});
+	const outcome = body.choices ? readChatCompletion(body) : body.data && readEmbeddings(body);
+	if (outcome) return outcome;
+	return body.error ? errored(body, 'The vendor gave no reason') : answered({ other: body });
 }

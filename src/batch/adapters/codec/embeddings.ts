@@ -1,6 +1,5 @@
 import { toUsage, type JsonObject, type JsonValue, type RawResultItem } from '../../contract';
-import { isObject } from '../../output/json';
-import { countOf, entriesOf, fieldsOf, textOf } from '../http/read-value';
+import { countOf, entriesOf, fieldsOf, isObject, textOf } from '../../output/json';
 import { USE_OUTPUT } from './merge-params';
 import type { EmbeddingCodec } from './request-codec';
 import { answered } from './result-item';

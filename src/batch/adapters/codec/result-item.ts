@@ -1,6 +1,6 @@
 import type { JsonValue, RawResultItem, RequestError, Usage } from '../../contract';
+import { textOf } from '../../output/json';
 import { isBilling, readErrorInfo } from '../http/error-info';
-import { textOf } from '../http/read-value';
 
 /** What a reply holds. It is the `raw` of an item. */
 export interface ReplyContent {

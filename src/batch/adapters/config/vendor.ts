@@ -31,7 +31,9 @@ export interface Vendor
 	embeddingDimensions?: Record<string, number>;
 	keyHeaders(apiKey: string): Record<string, string>;
 	readCredential(fields: CredentialFields, vendor: Vendor): AdapterOptions & { baseUrl: string };
-	load(setup: AdapterSetup): Promise<BatchAdapter>;
+	/** For a vendor whose facts depend on the protocol that its credential names. */
+	forProtocol?(protocol?: string): Vendor;
+	load(): Promise<{ create: (setup: AdapterSetup) => BatchAdapter }>;
 }
 
 export type CredentialFields = Record<string, unknown>;

@@ -1,4 +1,5 @@
-import { LlmBatchVendorError, SECOND, type VendorFault } from '../../contract';
+import { SECOND, type VendorFault } from '../../contract';
+import { isObject } from '../../output/json';
 import { isBilling, isQueueLimit, type ErrorInfo } from './error-info';
 
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
@@ -19,9 +20,6 @@ export const REMEDIES: Record<VendorFault, string> = {
 	interrupted: 'Try again, and check the network and any proxy if it goes on.',
 	blocked: "Set the credential's base URL to the address that serves the API, with no redirect.",
 };
-
-export const hasFault = (error: unknown, ...faults: VendorFault[]): error is LlmBatchVendorError =>
-	error instanceof LlmBatchVendorError && faults.includes(error.fault);
 
 const BAD_KEY = /API key (not valid|expired)/i;
 const ABSENT_FILE =
@@ -75,22 +73,9 @@ export function readRetryAfter(headers: Headers | undefined, now: number): numbe
 const NEVER_CONNECTED =
 	/^(ECONNREFUSED|ENOTFOUND|EAI_\w+|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_\w+|ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG|\w*HANDSHAKE_FAILURE)|CERT_\w+|\w*SELF_SIGNED_CERT\w*|UNABLE_TO_(VERIFY|GET)_\w+|HOSTNAME_MISMATCH)$/;
 
-interface SystemError {
-	code?: unknown;
-	message?: unknown;
-	syscall?: unknown;
-	cause?: unknown;
-	errors?: unknown;
-}
-
 /** The error and its causes. */
-export function causeChain(error: unknown): SystemError[] {
-	const chain: SystemError[] = [];
-	for (let link = error; typeof link === 'object' && link && chain.length < 8;) {
-		chain.push(link);
-		link = (link as SystemError).cause;
-	}
-	return chain;
+export function causeChain(error: unknown, depth = 8): Record<string, unknown>[] {
+	return isObject(error) && depth > 0 ? [error, ...causeChain(error.cause, depth - 1)] : [];
 }
 
 /** ETIMEDOUT and EHOSTUNREACH also end open sockets, so they count only from `connect`. */

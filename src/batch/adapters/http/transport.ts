@@ -1,6 +1,7 @@
 import type { z } from 'zod/v4';
 
 import {
+	isTransient,
 	LlmBatchVendorError,
 	MINUTE,
 	SECOND,
@@ -9,7 +10,7 @@ import {
 	type VendorErrorDetails,
 	type VendorFault,
 } from '../../contract';
-import { parseJson } from '../../output/json';
+import { parseJson, textOf } from '../../output/json';
 import { retry, type RetryPolicy } from '../../util/retry';
 import { checkApiKey, checkBaseUrl, checkHeaders } from '../config/check-connection';
 import { MB, type AdapterSetup } from '../config/vendor';
@@ -24,7 +25,6 @@ import {
 import { createGuardedFetch, FetchFailure } from './create-guarded-fetch';
 import { createScrubber } from './create-scrubber';
 import { readErrorInfo, statedTokenLimit } from './error-info';
-import { textOf } from './read-value';
 import type { RequestBody } from './request-body';
 
 const REPLY_TIMEOUT = MINUTE;
@@ -33,21 +33,17 @@ export const IDLE_TIMEOUT = 2 * MINUTE;
 /** Only Gemini's inline results come near it: they arrive whole, and twice. */
 const MAX_REPLY_BYTES = 400 * MB;
 const MAX_ERROR_BYTES = MB;
+const MAX_PAGES = 1000;
 
-const READ_POLICY: RetryPolicy = {
-	delays: [0.5 * SECOND, 2 * SECOND],
-	shouldRetry: (error) => error instanceof LlmBatchVendorError && error.isTransient,
-};
+const READ_POLICY: RetryPolicy = { delays: [0.5 * SECOND, 2 * SECOND], shouldRetry: isTransient };
 
 /** Allows for an uplink as slow as 2 Mbit/s. */
 export const sendingTimeout = (bytes: number) => REPLY_TIMEOUT + Math.ceil(bytes / 250);
 
-/** Makes one HTTP call. The argument has the shape of the SDKs' request options. */
-export type Send = (options: {
-	signal: AbortSignal;
-	timeout: number;
-	maxRetries: 0;
-}) => Promise<Response>;
+/** Makes one HTTP call. It has the shape of an SDK's method, with the request options left to give. */
+export type Send = (options: { signal: AbortSignal; timeout: number; maxRetries: 0 }) => {
+	asResponse(): Promise<Response>;
+};
 
 export interface Call {
 	kind: CallKind;
@@ -78,7 +74,6 @@ interface StatusFailure {
 export class Transport {
 	readonly baseUrl: string;
 	readonly clock: Clock;
-	readonly signal?: AbortSignal;
 	readonly fetch: typeof fetch;
 	readonly scrub: (text: string) => string;
 
@@ -92,7 +87,6 @@ export class Transport {
 		const clientUrl = (options.client as { baseURL?: string } | undefined)?.baseURL;
 		this.baseUrl = checkBaseUrl(options.baseUrl ?? clientUrl ?? vendor.baseUrl ?? '');
 		this.clock = options.clock ?? systemClock;
-		this.signal = options.signal;
 		this.subject = vendor.subject ?? vendor.displayName;
 		this.scrub = createScrubber([apiKey, ...Object.values(extraHeaders)]);
 
@@ -104,7 +98,7 @@ export class Transport {
 	/** A call without an SDK, to a path under the base URL or to a URL that the vendor gave. */
 	http(method: string, target: string | URL, request?: Partial<RequestBody>): Send {
 		const url = typeof target === 'string' ? this.baseUrl + target : target;
-		return ({ signal }) => this.fetch(url, { method, signal, ...request });
+		return ({ signal }) => ({ asResponse: () => this.fetch(url, { method, signal, ...request }) });
 	}
 
 	error(message: string, fault: VendorFault, details?: Partial<VendorErrorDetails>) {
@@ -122,11 +116,34 @@ export class Transport {
 
 	/** A call that is safe to repeat. */
 	read<T>(action: string, schema: z.ZodType<T>, send: Send): Promise<T> {
-		return this.retried(() => this.once({ kind: 'read', action, send }, schema));
+		return this.retry(() => this.once({ kind: 'read', action, send }, schema));
+	}
+
+	/**
+	 * Reads a list to its end, or throws: a partial list must never pass for a whole one.
+	 * `cursorAfter` gives null for the last page.
+	 */
+	async readPages<Page>(
+		action: string,
+		schema: z.ZodType<Page>,
+		pageCall: (cursor?: string) => Send,
+		cursorAfter: (page: Page) => string | null,
+	): Promise<Page[]> {
+		const pages = new Map<string | undefined, Page>();
+		for (let cursor: string | undefined; ;) {
+			const page = await this.read(action, schema, pageCall(cursor));
+			pages.set(cursor, page);
+			const next = cursorAfter(page);
+			if (next === null) return [...pages.values()];
+			if (!next || pages.has(next) || pages.size > MAX_PAGES) {
+				throw this.vendorError('gave a list that cannot be read to its end', 'interrupted');
+			}
+			cursor = next;
+		}
 	}
 
 	download(action: string, send: Send): Promise<Reply> {
-		return this.retried(() => this.open({ kind: 'read', action, send }));
+		return this.retry(() => this.open({ kind: 'read', action, send }));
 	}
 
 	async once<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
@@ -145,7 +162,7 @@ export class Transport {
 	}
 
 	async open(call: Call): Promise<Reply> {
-		if (this.signal?.aborted && !call.cleanup) {
+		if (this.setup.signal?.aborted && !call.cleanup) {
 			throw this.error(`The call to ${call.action} was stopped before it was sent`, 'unreachable', {
 				remedy: 'Run it again.',
 			});
@@ -154,7 +171,7 @@ export class Transport {
 		const controller = new AbortController();
 		// Dropping a call that spends money would lose what it bought.
 		const detached = call.kind === 'create' || call.kind === 'ordinary' || call.cleanup;
-		const stops = detached ? [] : [this.signal, this.closing.signal];
+		const stops = detached ? [] : [this.setup.signal, this.closing.signal];
 		const signals = [controller.signal, call.signal, ...stops];
 		const signal = AbortSignal.any(signals.filter((entry) => entry !== undefined));
 
@@ -189,7 +206,7 @@ export class Transport {
 		try {
 			signal.throwIfAborted();
 			const sent = call.send({ signal, timeout: timeoutMs + SECOND, maxRetries: 0 });
-			response = await untilAborted(sent, signal);
+			response = await untilAborted(sent.asResponse(), signal);
 		} catch (error) {
 			clearTimeout(deadline);
 			throw this.explain(error, call, signal);
@@ -209,8 +226,9 @@ export class Transport {
 		this.closing = new AbortController();
 	}
 
-	private retried<T>(attempt: () => Promise<T>): Promise<T> {
-		return retry(attempt, READ_POLICY, this.clock, this.signal);
+	/** The adapter's signal ends the waiting. */
+	retry<T>(attempt: () => Promise<T>, policy = READ_POLICY): Promise<T> {
+		return retry(attempt, policy, this.clock, this.setup.signal);
 	}
 
 	private explain(thrown: unknown, call: Call, signal: AbortSignal): LlmBatchVendorError {

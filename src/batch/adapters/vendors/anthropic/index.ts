@@ -19,8 +19,5 @@ export const anthropic: Vendor = {
 		baseUrl: readBaseUrl(fields.url, vendor),
 		headers: readOptionalHeader(fields),
 	}),
-	async load(setup) {
-		const { AnthropicAdapter } = await import('./anthropic-adapter.js');
-		return new AnthropicAdapter(setup);
-	},
+	load: () => import('./anthropic-adapter.js'),
 };

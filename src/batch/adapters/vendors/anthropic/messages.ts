@@ -1,15 +1,8 @@
-import {
-	toUsage,
-	type Attachment,
-	type JsonObject,
-	type RawResultItem,
-	type Usage,
-} from '../../../contract';
-import { isObject } from '../../../output/json';
+import { toUsage, type Attachment, type JsonObject, type RawResultItem } from '../../../contract';
+import { countOf, fieldsOf, isObject, textOf } from '../../../output/json';
 import { USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
 import { conversation, worthCaching, type TextCodec } from '../../codec/request-codec';
 import { answered, errored, unanswered, unreadable } from '../../codec/result-item';
-import { countOf, fieldsOf, textOf } from '../../http/read-value';
 import { toAnthropicSchema } from './to-anthropic-schema';
 
 /** Within every current model's limit, and under the 21,333 past which a call should stream. */
@@ -58,7 +51,7 @@ const FINISH_REASONS = new Map([
 ]);
 
 /** Anthropic's `input_tokens` leaves out what was read from or written to the cache. */
-function usageOf(usage: JsonObject): Usage {
+function usageOf(usage: JsonObject) {
 	const read = countOf(usage.cache_read_input_tokens);
 	const written = countOf(usage.cache_creation_input_tokens);
 	const input = countOf(usage.input_tokens) + read + written;

@@ -23,10 +23,7 @@ export const azure: Vendor = {
 		const prefix = pathname.replace(/\/(openai(\/.*)?|api\/projects\/.*)?$/, '');
 		return { apiKey, baseUrl: `${origin}${prefix}/openai/v1` };
 	},
-	async load(setup) {
-		const { AzureAdapter } = await import('./azure-adapter.js');
-		return new AzureAdapter(setup);
-	},
+	load: () => import('./azure-adapter.js'),
 };
 
 function readEndpoint(fields: CredentialFields): string {

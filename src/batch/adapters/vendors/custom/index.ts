@@ -17,10 +17,14 @@ const OWN_FACTS = {
 	literalModelNames: true,
 };
 
-const speaking = (protocol = DEFAULT_PROTOCOL) => ({ ...findProtocol(protocol), ...OWN_FACTS });
+const speaking = (protocol?: string) => ({
+	...findProtocol(protocol ?? DEFAULT_PROTOCOL),
+	...OWN_FACTS,
+});
 
 export const custom: Vendor = {
 	...speaking(),
+	forProtocol: speaking,
 	readCredential(fields) {
 		const protocol = readText(fields.protocol ?? DEFAULT_PROTOCOL);
 		const vendor = speaking(protocol);
@@ -35,10 +39,6 @@ export const custom: Vendor = {
 				maxRequestBytes: readLimit(fields.maxRequestMb, 'Max Request Size (MB)', MB),
 			},
 		};
-	},
-	load(setup) {
-		const vendor = speaking(setup.protocol);
-		return vendor.load({ ...setup, vendor });
 	},
 };
 

@@ -1,6 +1,6 @@
 import { ownValue } from '../../../output/json';
 import { badField } from '../../config/check-connection';
-import type { AdapterSetup, Vendor } from '../../config/vendor';
+import type { Vendor } from '../../config/vendor';
 import { anthropic } from '../anthropic';
 import { gemini } from '../gemini';
 import { mistral } from '../mistral';
@@ -14,19 +14,12 @@ export const customProtocols = [
 	{ value: 'mistral', displayName: 'Mistral' },
 ] as const;
 
-const loadGateway = (api: 'responses' | 'chat') => async (setup: AdapterSetup) => {
-	const { GatewayAdapter } = await import('./gateway-adapter.js');
-	return new GatewayAdapter(setup, api);
-};
+const gateway = { ...openai, load: () => import('./gateway-adapter.js') };
 
 /** A custom endpoint has the limits, features and adapter of the protocol that it speaks. */
 const PROTOCOLS: Record<(typeof customProtocols)[number]['value'], Vendor> = {
-	openai: { ...openai, load: loadGateway('responses') },
-	openaiChat: {
-		...openai,
-		features: { ...openai.features, pdfUrls: false },
-		load: loadGateway('chat'),
-	},
+	openai: gateway,
+	openaiChat: { ...gateway, features: { ...openai.features, pdfUrls: false } },
 	anthropic,
 	gemini,
 	mistral,

@@ -1,13 +1,19 @@
 import { z } from 'zod/v4';
 
-import type { BatchPayload, BatchStatus, ModelInfo, OutputSpec } from '../../../contract';
-import { BaseAdapter, type BatchLabel, type BatchSnapshot } from '../../base/base-adapter';
-import { checkId, idSchema, pathSegment } from '../../base/ids';
-import { count, optionalText, timestamp } from '../../base/reply-fields';
+import type { BatchPayload, BatchStatus, OutputSpec } from '../../../contract';
+import { defineAdapter } from '../../base/define-adapter';
 import { toBatchState } from '../../base/to-batch-state';
-import { listAll } from '../../http/list-all';
-import { jsonBody, payloadBody, type RequestBody } from '../../http/request-body';
-import { sendingTimeout, type Call } from '../../http/transport';
+import type { BatchLabel } from '../../base/vendor-api';
+import {
+	checkId,
+	count,
+	idSchema,
+	optionalText,
+	pathSegment,
+	timestamp,
+} from '../../base/wire-fields';
+import { jsonBody, payloadBody } from '../../http/request-body';
+import { sendingTimeout, type Call, type Transport } from '../../http/transport';
 import { embedCodec, generateCodec, readResponse, readResultLine } from './generate-content';
 
 const STATUSES = new Map<string, BatchStatus>([
@@ -88,7 +94,6 @@ const modelListSchema = z.object({
 const uploadedName = z
 	.object({ file: z.object({ name: resourceName('files') }) })
 	.transform(({ file }) => file.name);
-const createdName = z.object({ name: resourceName('batches') }).transform(({ name }) => name);
 
 const toDisplayName = (label: BatchLabel) =>
 	`llm-batch-${label.idempotencyKey}-${label.inputFingerprint}`;
@@ -96,87 +101,32 @@ const toDisplayName = (label: BatchLabel) =>
 const batchMethod = (output?: OutputSpec['kind']) =>
 	output === 'embedding' ? 'asyncBatchEmbedContent' : 'batchGenerateContent';
 
-export class GeminiAdapter extends BaseAdapter {
-	protected readonly textCodec = generateCodec;
-	protected override readonly embeddingCodec = embedCodec;
-	protected override readonly idField = 'key';
-	protected readonly readLine = readResultLine;
-	protected readonly readBody = readResponse;
+export const create = defineAdapter((transport) => ({
+	textCodec: generateCodec,
+	embeddingCodec: embedCodec,
+	bareModelName: (model) => checkId(bareId('models', model), NOUNS.models),
+	lineEncoder: () => (customId, body) => `{"key":${customId},"request":${body}}`,
+	idField: 'key',
+	readLine: readResultLine,
+	readBody: readResponse,
+	upload: (payload) => upload(transport, payload),
+	deleteInputCall: (inputRef) => transport.http('DELETE', resourcePath('files', inputRef)),
+	cancelCall: (id) => transport.http('POST', `${resourcePath('batches', id)}:cancel`, jsonBody({})),
+	ordinaryCall: (method, body, model) =>
+		transport.http('POST', resourcePath('models', model) + method, body),
 
-	override resolveRequestModel(model: string): string {
-		return checkId(bareId('models', super.resolveRequestModel(model)), NOUNS.models);
-	}
-
-	override validateRequests(payload: BatchPayload): void {
-		super.validateRequests(payload);
-		checkId(bareId('models', payload.model), NOUNS.models);
-	}
-
-	async listModels(output?: OutputSpec['kind']): Promise<ModelInfo[]> {
-		const models = await this.list('models', modelListSchema, (page) => page.models);
-		return models
-			.filter((model) => model.supportedGenerationMethods.includes(batchMethod(output)))
-			.map(({ name, displayName }) => {
-				const id = bareId('models', name);
-				return { id, displayName: displayName || id };
-			});
-	}
-
-	protected lineEncoder() {
-		return (customId: string, body: string) => `{"key":${customId},"request":${body}}`;
-	}
-
-	protected override async upload(payload: BatchPayload): Promise<string> {
-		const { transport } = this;
-		const announcement = jsonBody({ file: { displayName: 'llm-batch' } });
-		Object.assign(announcement.headers, {
-			'x-goog-upload-protocol': 'resumable',
-			'x-goog-upload-command': 'start',
-			'x-goog-upload-header-content-length': String(payload.byteLength),
-			'x-goog-upload-header-content-type': 'jsonl',
-		});
-		const start: Call = {
-			kind: 'upload',
-			action: 'take the batch file',
-			send: transport.http('POST', '/upload/v1beta/files', announcement),
-		};
-		const reply = await transport.open(start);
-		await transport.parse(start, reply, z.unknown());
-		const url = reply.headers.get('x-goog-upload-url');
-		if (!url || !URL.canParse(url, transport.baseUrl)) {
-			throw transport.vendorError('gave no address to upload to', 'unsupported');
-		}
-
-		const bytes = payloadBody(payload, 'application/octet-stream');
-		Object.assign(bytes.headers, {
-			'x-goog-upload-offset': '0',
-			'x-goog-upload-command': 'upload, finalize',
-		});
-		const send = transport.http('POST', new URL(url, transport.baseUrl), bytes);
-		const timeoutMs = sendingTimeout(payload.byteLength);
-		return await transport.once({ ...start, send, timeoutMs }, uploadedName);
-	}
-
-	protected override deleteInputCall(inputRef: string) {
-		return this.transport.http('DELETE', resourcePath('files', inputRef));
-	}
-
-	protected createCall({ model, output }: BatchPayload, label: BatchLabel, fileName: string) {
+	createdId: z.object({ name: resourceName('batches') }).transform(({ name }) => name),
+	createCall({ model, output }, label, fileName) {
 		const path = `${resourcePath('models', model)}:${batchMethod(output.kind)}`;
-		const body = jsonBody({
-			batch: { displayName: toDisplayName(label), inputConfig: { fileName } },
-		});
-		return { send: this.transport.http('POST', path, body), batchId: createdName };
-	}
+		const batch = { displayName: toDisplayName(label), inputConfig: { fileName } };
+		return transport.http('POST', path, jsonBody({ batch }));
+	},
 
-	protected async fetchBatch(batchId: string): Promise<BatchSnapshot> {
-		const { transport } = this;
+	async fetchBatch(batchId) {
 		const path = resourcePath('batches', batchId);
-		const { metadata, response, done, error } = await transport.read(
-			'describe the batch',
-			operationSchema,
-			transport.http('GET', path),
-		);
+		const send = transport.http('GET', path);
+		const operation = await transport.read('describe the batch', operationSchema, send);
+		const { metadata, response, done, error } = operation;
 		const file = response?.responsesFile ?? metadata?.output?.responsesFile;
 		const inline = (response?.inlinedResponses ?? metadata?.output?.inlinedResponses)
 			?.inlinedResponses;
@@ -208,38 +158,70 @@ export class GeminiAdapter extends BaseAdapter {
 			// The files API refuses the long name of an output file, so the batch is deleted.
 			removals: [transport.http('DELETE', path)],
 		};
-	}
-
-	protected cancelCall(batchId: string) {
-		return this.transport.http('POST', `${resourcePath('batches', batchId)}:cancel`, jsonBody({}));
-	}
-
-	protected ordinaryCall(method: string, body: RequestBody, model: string) {
-		return this.transport.http('POST', resourcePath('models', model) + method, body);
-	}
+	},
 
 	/** The order of the list is not documented, so all of it is read. */
-	protected async findBatches(label: BatchLabel, _notBefore: number, inputRef: string | null) {
-		const batches = await this.list('batches', operationListSchema, (page) => page.operations);
-		return batches
+	async findBatches(label, _notBefore, inputRef) {
+		return (await list(transport, 'batches', operationListSchema))
+			.flatMap(({ operations = [] }) => operations)
 			.filter(
 				({ metadata }) =>
 					metadata.displayName === toDisplayName(label) ||
 					(inputRef && metadata.inputConfig?.fileName === inputRef),
 			)
-			.map(({ name, metadata }) => ({ id: name, createdAt: metadata.createTime }));
+			.map(({ name, metadata }) => ({ id: name, created_at: metadata.createTime }));
+	},
+
+	async listModels(output) {
+		return (await list(transport, 'models', modelListSchema))
+			.flatMap(({ models = [] }) => models)
+			.filter((model) => model.supportedGenerationMethods.includes(batchMethod(output)))
+			.map(({ name, displayName }) => {
+				const id = bareId('models', name);
+				return { id, displayName: displayName || id };
+			});
+	},
+}));
+
+async function upload(transport: Transport, payload: BatchPayload): Promise<string> {
+	const announcement = jsonBody({ file: { displayName: 'llm-batch' } });
+	Object.assign(announcement.headers, {
+		'x-goog-upload-protocol': 'resumable',
+		'x-goog-upload-command': 'start',
+		'x-goog-upload-header-content-length': String(payload.byteLength),
+		'x-goog-upload-header-content-type': 'jsonl',
+	});
+	const start: Call = {
+		kind: 'upload',
+		action: 'take the batch file',
+		send: transport.http('POST', '/upload/v1beta/files', announcement),
+	};
+	const reply = await transport.open(start);
+	await transport.parse(start, reply, z.unknown());
+	const url = reply.headers.get('x-goog-upload-url');
+	if (!url || !URL.canParse(url, transport.baseUrl)) {
+		throw transport.vendorError('gave no address to upload to', 'unsupported');
 	}
 
-	private list<Page extends { nextPageToken?: string | null }, Entry>(
-		collection: Collection,
-		schema: z.ZodType<Page>,
-		entriesOf: (page: Page) => Entry[] | undefined,
-	): Promise<Entry[]> {
-		return listAll(this.transport, async (pageToken) => {
-			const query = new URLSearchParams({ pageSize: '100', ...(pageToken && { pageToken }) });
-			const send = this.transport.http('GET', `/v1beta/${collection}?${query.toString()}`);
-			const page = await this.transport.read(`list its ${collection}`, schema, send);
-			return { entries: entriesOf(page) ?? [], next: page.nextPageToken || null };
-		});
-	}
+	const bytes = payloadBody(payload, 'application/octet-stream');
+	Object.assign(bytes.headers, {
+		'x-goog-upload-offset': '0',
+		'x-goog-upload-command': 'upload, finalize',
+	});
+	const send = transport.http('POST', new URL(url, transport.baseUrl), bytes);
+	const timeoutMs = sendingTimeout(payload.byteLength);
+	return await transport.once({ ...start, send, timeoutMs }, uploadedName);
+}
+
+function list<Page extends { nextPageToken?: string | null }>(
+	transport: Transport,
+	collection: Collection,
+	schema: z.ZodType<Page>,
+): Promise<Page[]> {
+	const pageCall = (pageToken?: string) => {
+		const query = new URLSearchParams({ pageSize: '100', ...(pageToken && { pageToken }) });
+		return transport.http('GET', `/v1beta/${collection}?${query.toString()}`);
+	};
+	const action = `list its ${collection}`;
+	return transport.readPages(action, schema, pageCall, (page) => page.nextPageToken || null);
 }

@@ -1,11 +1,5 @@
-import {
-	toUsage,
-	type Attachment,
-	type JsonObject,
-	type RawResultItem,
-	type Usage,
-} from '../../../contract';
-import { isObject } from '../../../output/json';
+import { toUsage, type Attachment, type JsonObject, type RawResultItem } from '../../../contract';
+import { countOf, entriesOf, fieldsOf, isObject, textOf } from '../../../output/json';
 import { USE_CAP, USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
 import {
 	userParts,
@@ -14,7 +8,6 @@ import {
 	type TextCodec,
 } from '../../codec/request-codec';
 import { answered, errored, unanswered } from '../../codec/result-item';
-import { countOf, entriesOf, fieldsOf, textOf } from '../../http/read-value';
 import { toGeminiSchema } from './to-gemini-schema';
 
 /** Gemini 2 takes a budget in tokens, and later models a level. */
@@ -113,7 +106,7 @@ function toFinishReason(reason: string | null): string | null {
 }
 
 /** Gemini leaves out the counts that are zero, and bills thoughts as output. */
-function usageOf({ usageMetadata: tokens, tokenCount }: JsonObject): Usage | null {
+function usageOf({ usageMetadata: tokens, tokenCount }: JsonObject) {
 	if (!isObject(tokens)) return tokenCount === undefined ? null : toUsage(countOf(tokenCount), 0);
 	return toUsage(
 		countOf(tokens.promptTokenCount) + countOf(tokens.toolUsePromptTokenCount),

@@ -30,8 +30,5 @@ export const gemini: Vendor = {
 		apiKey: readKey(fields),
 		baseUrl: readBaseUrl(fields.host, vendor, 'Host'),
 	}),
-	async load(setup) {
-		const { GeminiAdapter } = await import('./gemini-adapter.js');
-		return new GeminiAdapter(setup);
-	},
+	load: () => import('./gemini-adapter.js'),
 };

@@ -1,6 +1,5 @@
-import { CompatibleAdapter } from '../openai/compatible-adapter';
+import { defineAdapter } from '../../base/define-adapter';
+import { compatibleApi } from '../openai/compatible-api';
 import { openAiChatCodec } from '../openai/openai-chat-codec';
 
-export class GroqAdapter extends CompatibleAdapter {
-	protected readonly textCodec = openAiChatCodec();
-}
+export const create = defineAdapter((transport) => compatibleApi(transport, openAiChatCodec()));

@@ -14,8 +14,5 @@ export const groq: Vendor = {
 	maxAttachmentBytes: { image: 3 * MB, pdf: 0 },
 	keyHeaders: bearer,
 	readCredential: (fields, { baseUrl }) => ({ apiKey: readKey(fields), baseUrl: baseUrl! }),
-	async load(setup) {
-		const { GroqAdapter } = await import('./groq-adapter.js');
-		return new GroqAdapter(setup);
-	},
+	load: () => import('./groq-adapter.js'),
 };

@@ -16,8 +16,5 @@ export const mistral: Vendor = {
 	embeddingDimensions: { 'mistral-embed': 1024, 'codestral-embed': 1536 },
 	keyHeaders: bearer,
 	readCredential: (fields, { baseUrl }) => ({ apiKey: readKey(fields), baseUrl: baseUrl! }),
-	async load(setup) {
-		const { MistralAdapter } = await import('./mistral-adapter.js');
-		return new MistralAdapter(setup);
-	},
+	load: () => import('./mistral-adapter.js'),
 };

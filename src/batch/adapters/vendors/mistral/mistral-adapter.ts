@@ -1,23 +1,15 @@
 import { z } from 'zod/v4';
 
-import type { BatchPayload, BatchStatus, ModelInfo, OutputSpec } from '../../../contract';
-import type { BatchLabel, BatchSnapshot } from '../../base/base-adapter';
-import {
-	FileAdapter,
-	hasLabel,
-	listedBatch,
-	toMetadata,
-	type FileCalls,
-} from '../../base/file-adapter';
-import { createdId, optionalFileId, pathSegment } from '../../base/ids';
-import { count } from '../../base/reply-fields';
+import type { BatchStatus } from '../../../contract';
+import { defineAdapter } from '../../base/define-adapter';
+import { fileApi, hasLabel, listedBatch, resultFiles, toMetadata } from '../../base/file-api';
+import type { FileCalls } from '../../base/file-api';
 import { toBatchState } from '../../base/to-batch-state';
-import { chatCodec } from '../../codec/chat-completions';
+import { count, optionalFileId, pathSegment } from '../../base/wire-fields';
+import { chatCodec, readCompatibleBody } from '../../codec/chat-completions';
 import { embeddingsCodec } from '../../codec/embeddings';
-import { readCompatibleBody } from '../../codec/read-compatible-body';
 import { attachmentUrl } from '../../codec/request-codec';
-import { listAll } from '../../http/list-all';
-import { jsonBody, type RequestBody } from '../../http/request-body';
+import { jsonBody } from '../../http/request-body';
 import { toMistralSchema } from './to-mistral-schema';
 
 const PAGE_SIZE = 100;
@@ -50,7 +42,7 @@ const jobSchema = z.object({
 	failed_requests: count,
 });
 
-const jobListSchema = z.object({
+const jobList = z.object({
 	total: z.number(),
 	data: z.array(listedBatch.extend({ input_files: z.array(z.string()).nullish() })).default([]),
 });
@@ -67,79 +59,64 @@ const modelListSchema = z.object({
 const filePath = (fileId: string) => `/files/${pathSegment(fileId, 'file id')}`;
 const jobPath = (batchId: string) => `/batch/jobs/${pathSegment(batchId, 'batch id')}`;
 
-export class MistralAdapter extends FileAdapter {
-	protected readonly textCodec = CHAT;
-	protected override readonly embeddingCodec = embeddingsCodec('output_dimension');
-	protected readonly readBody = readCompatibleBody;
-	protected readonly files: FileCalls = {
-		upload: (request) => this.transport.http('POST', '/files', request),
-		record: (id) => this.transport.http('GET', filePath(id)),
-		content: (id) => this.transport.http('GET', `${filePath(id)}/content`),
-		delete: (id) => this.transport.http('DELETE', filePath(id)),
+export const create = defineAdapter((transport) => {
+	const files: FileCalls = {
+		upload: (request) => transport.http('POST', '/files', request),
+		record: (id) => transport.http('GET', filePath(id)),
+		content: (id) => transport.http('GET', `${filePath(id)}/content`),
+		delete: (id) => transport.http('DELETE', filePath(id)),
 	};
 
-	async listModels(output?: OutputSpec['kind']): Promise<ModelInfo[]> {
-		const send = this.transport.http('GET', '/models');
-		const { data } = await this.transport.read('list its models', modelListSchema, send);
-		const suitable = data.filter(({ id, capabilities }) =>
-			output === 'embedding'
-				? id.includes('embed')
-				: (capabilities?.completion_chat ?? !/embed|ocr|moderation/.test(id)),
-		);
-		return [...new Set(suitable.map(({ id }) => id))].map((id) => ({ id, displayName: id }));
-	}
+	return {
+		...fileApi(transport, files, readCompatibleBody),
+		textCodec: CHAT,
+		embeddingCodec: embeddingsCodec('output_dimension'),
+		lineEncoder: () => (customId, body) => `{"custom_id":${customId},"body":${body}}`,
+		cancelCall: (batchId) => transport.http('POST', `${jobPath(batchId)}/cancel`),
+		ordinaryCall: (path, body) => transport.http('POST', path, body),
 
-	protected lineEncoder() {
-		return (customId: string, body: string) => `{"custom_id":${customId},"body":${body}}`;
-	}
+		createCall({ model }, label, inputRef, path) {
+			const metadata = toMetadata(label);
+			const body = jsonBody({ input_files: [inputRef], endpoint: `/v1${path}`, model, metadata });
+			return transport.http('POST', '/batch/jobs', body);
+		},
 
-	protected createCall({ model, output }: BatchPayload, label: BatchLabel, inputRef: string) {
-		const body = jsonBody({
-			input_files: [inputRef],
-			endpoint: `/v1${this.codec(output).path}`,
-			model,
-			metadata: toMetadata(label),
-		});
-		return { send: this.transport.http('POST', '/batch/jobs', body), batchId: createdId };
-	}
+		async fetchBatch(batchId) {
+			const send = transport.http('GET', jobPath(batchId));
+			const job = await transport.read('describe the batch', jobSchema, send);
+			const { total_requests: total, succeeded_requests: succeeded, failed_requests: failed } = job;
+			return {
+				state: toBatchState(STATUSES.get(job.status), { total, succeeded, failed }, job.errors),
+				cancelling: job.status === 'CANCELLATION_REQUESTED',
+				...resultFiles(transport, files, [job.output_file, job.error_file]),
+			};
+		},
 
-	protected async fetchBatch(batchId: string): Promise<BatchSnapshot> {
-		const send = this.transport.http('GET', jobPath(batchId));
-		const job = await this.transport.read('describe the batch', jobSchema, send);
-		const counts = {
-			total: job.total_requests,
-			succeeded: job.succeeded_requests,
-			failed: job.failed_requests,
-		};
-		return {
-			state: toBatchState(STATUSES.get(job.status), counts, job.errors),
-			cancelling: job.status === 'CANCELLATION_REQUESTED',
-			...this.resultFiles(job.output_file, job.error_file),
-		};
-	}
+		/** Scans by date. The metadata filter has two documented forms, and a wrong one could hide a job. */
+		async findBatches(label, notBefore, inputRef) {
+			const pageCall = (page = '0') =>
+				transport.http('GET', `/batch/jobs?page=${page}&page_size=${PAGE_SIZE}&order_by=-created`);
+			const seen = { pages: 0, jobs: 0 };
+			const pages = await transport.readPages('list its batches', jobList, pageCall, (page) => {
+				seen.jobs += page.data.length;
+				const last = page.data.at(-1);
+				if (seen.jobs >= page.total || (last?.created_at ?? Infinity) < notBefore) return null;
+				return last ? String(++seen.pages) : '';
+			});
+			return pages
+				.flatMap(({ data }) => data)
+				.filter((job) => hasLabel(job, label) || job.input_files?.some((id) => id === inputRef));
+		},
 
-	protected cancelCall(batchId: string) {
-		return this.transport.http('POST', `${jobPath(batchId)}/cancel`);
-	}
-
-	protected ordinaryCall(path: string, body: RequestBody) {
-		return this.transport.http('POST', path, body);
-	}
-
-	/** Scans by date. The metadata filter has two documented forms, and a wrong one could hide a job. */
-	protected findBatches(label: BatchLabel, notBefore: number, inputRef: string | null) {
-		let seen = 0;
-		return listAll(this.transport, async (page = '0') => {
-			const query = `page=${page}&page_size=${PAGE_SIZE}&order_by=-created`;
-			const send = this.transport.http('GET', `/batch/jobs?${query}`);
-			const { data, total } = await this.transport.read('list its batches', jobListSchema, send);
-			seen += data.length;
-			const entries = data
-				.filter((job) => hasLabel(job, label) || job.input_files?.some((id) => id === inputRef))
-				.map(({ id, created_at: createdAt }) => ({ id, createdAt }));
-			const last = data.at(-1);
-			if (seen >= total || (last?.created_at ?? Infinity) < notBefore) return { entries };
-			return { entries, next: last ? String(Number(page) + 1) : '' };
-		});
-	}
-}
+		async listModels(output) {
+			const send = transport.http('GET', '/models');
+			const { data } = await transport.read('list its models', modelListSchema, send);
+			const suitable = data.filter(({ id, capabilities }) =>
+				output === 'embedding'
+					? id.includes('embed')
+					: (capabilities?.completion_chat ?? !/embed|ocr|moderation/.test(id)),
+			);
+			return [...new Set(suitable.map(({ id }) => id))].map((id) => ({ id, displayName: id }));
+		},
+	};
+});

@@ -31,8 +31,5 @@ export const openai: Vendor = {
 			},
 		};
 	},
-	async load(setup) {
-		const { OpenAiAdapter } = await import('./openai-adapter.js');
-		return new OpenAiAdapter(setup);
-	},
+	load: () => import('./openai-adapter.js'),
 };

@@ -1,4 +1,5 @@
-import { CompatibleAdapter } from './compatible-adapter';
+import { defineAdapter } from '../../base/define-adapter';
+import { compatibleApi } from './compatible-api';
 import { responsesCodec } from './responses';
 
 /** From GPT-5.6 on a cache write costs extra, and by default each row's own prompt is written. */
@@ -7,7 +8,6 @@ function chargesForCacheWrites(model: string): boolean {
 	return +major > 5 || (+major === 5 && +minor >= 6);
 }
 
-export class OpenAiAdapter extends CompatibleAdapter {
-	protected readonly textCodec = responsesCodec(chargesForCacheWrites);
-	protected override readonly listsNewestFirst = true;
-}
+export const create = defineAdapter((transport) =>
+	compatibleApi(transport, responsesCodec(chargesForCacheWrites), { listsNewestFirst: true }),
+);

@@ -1,5 +1,5 @@
 import type { Attachment, JsonObject, JsonValue, RawResultItem } from '../../../contract';
-import { isObject } from '../../../output/json';
+import { entriesOf, fieldsOf, isObject, textOf } from '../../../output/json';
 import { usageOf } from '../../codec/chat-completions';
 import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../../codec/merge-params';
 import {
@@ -11,7 +11,6 @@ import {
 	type TextCodec,
 } from '../../codec/request-codec';
 import { answered, errored } from '../../codec/result-item';
-import { entriesOf, fieldsOf, textOf } from '../../http/read-value';
 import { toOpenAiSchema } from './to-openai-schema';
 
 const EXPLICIT = { mode: 'explicit' };

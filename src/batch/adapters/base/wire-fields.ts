@@ -1,6 +1,7 @@
 import { z } from 'zod/v4';
 
-import { LlmBatchInputError } from '../../contract';
+import { LlmBatchInputError, SECOND } from '../../contract';
+import { countOf } from '../../output/json';
 
 /** One path segment. Gateways make long base64 ids. */
 const ID = /^\w[\w.:=+@-]{0,2047}$/;
@@ -25,3 +26,13 @@ export const createdId = z.object({ id: idSchema }).transform(({ id }) => id);
 
 /** Some gateways send an empty string for a file that does not exist. */
 export const optionalFileId = z.union([idSchema, z.literal('')]).nullish();
+
+export const optionalText = z.string().nullish();
+export const count = z.unknown().transform(countOf);
+
+/** Unix seconds or RFC 3339, as milliseconds. */
+export const timestamp = z
+	.union([z.number().transform((seconds) => seconds * SECOND), z.string().transform(Date.parse)])
+	.pipe(z.number())
+	.nullish()
+	.catch(null);
