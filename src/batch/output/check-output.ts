@@ -24,9 +24,11 @@ const ABSENT: Record<AbsentReason, [happened: string, remedy: string]> = {
 	unusable: ['The vendor gave no usable answer', 'Send the row again, or try another model'],
 };
 
-export function invalid(message: string, output: ExtractedOutput): CheckedOutput {
-	const rawOutput = output.kind === 'json_value' ? JSON.stringify(output.value) : output.text;
-	return { ok: false, message, rawOutput, cutOff: false };
+const asText = (output: PresentOutput) =>
+	output.kind === 'json_value' ? JSON.stringify(output.value) : output.text;
+
+export function invalid(message: string, output: PresentOutput): CheckedOutput {
+	return { ok: false, message, rawOutput: asText(output), cutOff: false };
 }
 
 /** Completes a check of answers with what all output types share: no answer, or a blank one. */
@@ -53,12 +55,7 @@ function explainAbsence(reason: AbsentReason, text: string | null, detail?: stri
 	return { ok: false, message, rawOutput: text, cutOff };
 }
 
-export function checkText(output: PresentOutput): CheckedOutput {
-	return {
-		ok: true,
-		value: output.kind === 'json_value' ? JSON.stringify(output.value) : output.text,
-	};
-}
+export const checkText = (output: PresentOutput) => ({ ok: true, value: asText(output) }) as const;
 
 export function checkEmbedding(output: PresentOutput, dimensions?: number): CheckedOutput {
 	const vector = output.kind === 'json_value' ? output.value : null;

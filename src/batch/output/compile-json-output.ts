@@ -1,11 +1,5 @@
 import type { JsonObject, JsonSchema, JsonValue } from '../contract';
-import {
-	checkWith,
-	invalid,
-	type CheckedOutput,
-	type CompiledOutput,
-	type PresentOutput,
-} from './check-output';
+import { invalid, type CheckedOutput, type PresentOutput } from './check-output';
 import { createRestorer } from './create-restorer';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';
@@ -17,7 +11,7 @@ import { omit, type Definitions, type Schema } from './schema';
 /** Vendors answer only with a plain object, so any other answer travels in this property. */
 const WRAPPER = 'value';
 
-export async function compileJsonOutput(source: JsonSchema): Promise<CompiledOutput> {
+export async function compileJsonOutput(source: JsonSchema) {
 	const schema = normalizeSchema(parseSchema(source));
 	const definitions = schema.$defs ?? {};
 	const root = flattenSchema(schema, definitions)!;
@@ -41,7 +35,8 @@ export async function compileJsonOutput(source: JsonSchema): Promise<CompiledOut
 		.filter(([, property]) => property.default === null)
 		.map(([name]) => name);
 
-	function validate(answer: JsonValue, output: PresentOutput): CheckedOutput {
+	function validate(output: PresentOutput): CheckedOutput {
+		const answer = output.kind === 'json_value' ? output.value : parseAnswer(output.text);
 		validator.beginAnswer(output.kind === 'json_value' ? Infinity : output.text.length);
 		let value = wrapped ? unwrap(answer) : answer;
 		if (!validator.fits(validator.schema, value)) {
@@ -62,10 +57,7 @@ export async function compileJsonOutput(source: JsonSchema): Promise<CompiledOut
 
 	function check(output: PresentOutput): CheckedOutput {
 		try {
-			return validate(
-				output.kind === 'json_value' ? output.value : parseAnswer(output.text),
-				output,
-			);
+			return validate(output);
 		} catch (error) {
 			const { name, message } = error as Error;
 			return invalid(
@@ -77,11 +69,7 @@ export async function compileJsonOutput(source: JsonSchema): Promise<CompiledOut
 		}
 	}
 
-	return {
-		spec: { kind: 'json', schema: asked as JsonSchema },
-		columns: columnsOf(root, definitions),
-		check: checkWith(check),
-	};
+	return { asked: asked as JsonSchema, columns: columnsOf(root, definitions), check };
 }
 
 const branchesOf = (schema: Schema) => schema.anyOf ?? schema.oneOf;

@@ -8,17 +8,14 @@ export type OutputFormat = OutputSpec;
 export async function compileOutput(format: OutputFormat): Promise<CompiledOutput> {
 	if (format.kind === 'json') {
 		const { compileJsonOutput } = await import('./compile-json-output.js');
-		return compileJsonOutput(format.schema);
+		const { asked, columns, check } = await compileJsonOutput(format.schema);
+		return { spec: { kind: 'json', schema: asked }, columns, check: checkWith(check) };
 	}
 	if (format.kind === 'text') return { spec: format, columns: null, check: checkWith(checkText) };
 
-	const { dimensions } = format;
-	checkDimensions(dimensions);
-	return {
-		spec: format,
-		columns: null,
-		check: checkWith((output) => checkEmbedding(output, dimensions)),
-	};
+	checkDimensions(format.dimensions);
+	const check = checkWith((output) => checkEmbedding(output, format.dimensions));
+	return { spec: format, columns: null, check };
 }
 
 export function checkDimensions(dimensions: number | undefined): void {

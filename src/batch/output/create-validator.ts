@@ -7,17 +7,7 @@ import { isObject } from './json';
 import { COMMON_FORMATS } from './keywords';
 import { allSchemas, type Schema } from './schema';
 
-export interface Validator {
-	/** The copy of the schema whose parts `fits` takes. */
-	schema: Schema;
-	/** Renews the allowance of work. Past it, `step` and `fits` throw. */
-	beginAnswer(characters: number): void;
-	step(): void;
-	fits(schema: Schema, value: JsonValue): boolean;
-	/** Why the last value did not fit the whole schema. */
-	explain(): string;
-	matches(pattern: string, text: string): boolean;
-}
+export type Validator = Awaited<ReturnType<typeof createValidator>>;
 
 const SCHEMA_ID = 'answer';
 /** The format checks backtrack, which is harmless only on short text. */
@@ -25,7 +15,7 @@ const MAX_FORMATTED_CHARACTERS = 4096;
 /** Unions behind references can take exponential time, so the references followed are counted. */
 const STEPS = { base: 20_000, perCharacter: 20, most: 1_000_000 };
 
-export async function createValidator(source: Schema): Promise<Validator> {
+export async function createValidator(source: Schema) {
 	// Through JSON, so that no two places share an object.
 	const schema = JSON.parse(JSON.stringify(source)) as Schema;
 	const parts = allSchemas(schema);
@@ -81,14 +71,18 @@ export async function createValidator(source: Schema): Promise<Validator> {
 		);
 	}
 	return {
+		/** The copy of the schema whose parts `fits` takes. */
 		schema,
-		beginAnswer(characters) {
+		/** Renews the allowance of work. Past it, `step` and `fits` throw. */
+		beginAnswer(characters: number) {
 			stepsLeft = Math.min(STEPS.base + STEPS.perCharacter * characters, STEPS.most);
 		},
 		step,
-		fits: (part, value) => (part === schema ? validateAnswer : ajv.compile(part))(value),
+		fits: (part: Schema, value: JsonValue): boolean =>
+			(part === schema ? validateAnswer : ajv.compile(part))(value),
+		/** Why the last value did not fit the whole schema. */
 		explain: () => explain(validateAnswer.errors ?? []),
-		matches: (pattern, text) => patterns.get(pattern)!.test(text),
+		matches: (pattern: string, text: string) => patterns.get(pattern)!.test(text),
 	};
 }
 

@@ -12,13 +12,6 @@ export function parseJson(text: string): unknown {
 	}
 }
 
-export function mapValues<From, To>(
-	record: Record<string, From>,
-	map: (value: From, key: string) => To,
-): Record<string, To> {
-	return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
-}
-
 /** `record[key]`, except that a key such as `constructor` does not find what objects inherit. */
 export function ownValue<Value>(
 	record: Record<string, Value> | undefined,

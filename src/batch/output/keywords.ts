@@ -47,6 +47,20 @@ export const VALUE_KEYWORDS = new Map<string, ValueRule>([
 	),
 ]);
 
+export const CONSTRAINED_TYPES = ['object', 'array', 'string', 'number'] as const;
+
+/** Keywords are named after what they constrain, and a normalized schema has no unknown ones. */
+const KEYWORD_NAMES = {
+	object: /properties|propertyNames|required|dependentSchemas/i,
+	array: /items|contains/i,
+	string: /Length$|^pattern$|^format$/,
+	number: /minimum|maximum|multipleOf/i,
+};
+
+/** Undefined for a keyword that applies to values of every type. */
+export const typeConstrainedBy = (keyword: string) =>
+	CONSTRAINED_TYPES.find((type) => KEYWORD_NAMES[type].test(keyword));
+
 /** Keywords that explain a value and never refuse one. */
 export const ANNOTATIONS = ['title', 'description', 'default', 'examples'];
 

@@ -1,7 +1,7 @@
 import type { JsonSchema, JsonValue } from '../contract';
 import { createRefResolver, type RefTarget } from './create-ref-resolver';
 import { findContradiction } from './find-contradiction';
-import { isObject, mapValues, ownValue } from './json';
+import { isObject, ownValue } from './json';
 import { VALUE_KEYWORDS } from './keywords';
 import {
 	CLOSING_KEYWORDS,
@@ -83,19 +83,19 @@ export function normalizeSchema(source: JsonSchema): Schema {
 			const expected = shape === 'list' ? 'a list of one schema or more' : 'an object of schemas';
 			throw schemaError(`has an unusable "${keyword}"`, place, `Make it ${expected}`);
 		}
-		const entries = content as Record<string, JsonValue>;
-		if (Object.keys(entries).length > MAX_ENTRIES) {
+		const entries = Object.entries(content as Record<string, JsonValue>);
+		if (entries.length > MAX_ENTRIES) {
 			throw schemaError(
 				`has more than ${MAX_ENTRIES} entries in one "${keyword}"`,
 				place,
 				'Ask for less, or group them',
 			);
 		}
-		if (Object.hasOwn(entries, '__proto__')) {
+		if (entries.some(([key]) => key === '__proto__')) {
 			throw schemaError('uses the reserved name "__proto__"', place, 'Rename that property');
 		}
-		const schemas = mapValues(entries, (entry, key) => readSchema(entry, `${place}/${key}`));
-		return shape === 'list' ? Object.values(schemas) : schemas;
+		const schemas = entries.map(([key, entry]) => [key, readSchema(entry, `${place}/${key}`)]);
+		return shape === 'list' ? schemas.map(([, schema]) => schema) : Object.fromEntries(schemas);
 	}
 
 	const root = readSchema(source, '');

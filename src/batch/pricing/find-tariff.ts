@@ -1,10 +1,4 @@
-import {
-	calcPrice,
-	type MatchLogic,
-	type ModelInfo,
-	type ModelPrice,
-	type Provider,
-} from '@pydantic/genai-prices';
+import { calcPrice, type MatchLogic, type ModelPrice, type Provider } from '@pydantic/genai-prices';
 
 import { atBatchDiscount, type Rates, type Tariff } from './rates';
 
@@ -20,7 +14,10 @@ export function findTariff(providerId: string, model: string): Tariff | null {
 		.toLowerCase()
 		.replace(/^models\//, '');
 	const listed = calcPrice({}, name, { providerId });
-	if (!listed || !isSameModel(name, listed.model)) return null;
+	if (!listed) return null;
+	// The list matches by prefix, and so would price a new `-lite` or `-image` model as its namesake.
+	const knownNames = [listed.model.id, ...namesIn(listed.model.match)];
+	if (!knownNames.some((known) => stem(known) === stem(name))) return null;
 
 	const ordinary = toRates(listed.model_price);
 	const batch = toRates(
@@ -32,11 +29,6 @@ export function findTariff(providerId: string, model: string): Tariff | null {
 		ordinary,
 		batch: hasBatchRate ? batch : atBatchDiscount(ordinary, discountsCacheReads(listed.provider)),
 	};
-}
-
-/** The list matches by prefix, and so would price a new `-lite` or `-image` model as its namesake. */
-function isSameModel(name: string, listed: ModelInfo): boolean {
-	return [listed.id, ...namesIn(listed.match)].some((known) => stem(known) === stem(name));
 }
 
 function namesIn(match: MatchLogic): string[] {

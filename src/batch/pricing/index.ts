@@ -1,6 +1,2 @@
-export {
-	estimateAttachmentTokens,
-	estimateInputTokens,
-	estimateTextTokens,
-} from './estimate-tokens';
+export * from './estimate-tokens';
 export { loadPriceList, type PriceList, type PriceOverride } from './load-price-list';

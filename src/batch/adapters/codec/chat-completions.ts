@@ -1,11 +1,4 @@
-import {
-	toUsage,
-	type Attachment,
-	type JsonObject,
-	type JsonSchema,
-	type RawResultItem,
-	type Usage,
-} from '../../contract';
+import { toUsage, type Attachment, type JsonObject, type JsonSchema } from '../../contract';
 import { countOf, entriesOf, fieldsOf, isObject, textOf } from '../../output/json';
 import { readEmbeddings } from './embeddings';
 import { conversation, type RequestCodec, type TextCodec } from './request-codec';
@@ -43,7 +36,7 @@ export function chatCodec(dialect: ChatDialect): TextCodec {
 }
 
 /** Chat completions and Responses name their counts differently, and detail their input alike. */
-export function usageOf(input: unknown, output: unknown, inputDetails: unknown): Usage {
+export function usageOf(input: unknown, output: unknown, inputDetails: unknown) {
 	const { cached_tokens: cached, cache_write_tokens: written } = fieldsOf(inputDetails);
 	return toUsage(countOf(input), countOf(output), countOf(cached), countOf(written));
 }
@@ -58,7 +51,7 @@ const FINISH_REASONS = new Map([
 
 const partText = ({ type, text }: JsonObject) => (type === 'text' ? textOf(text) : '');
 
-function readChatCompletion({ choices, model, usage }: JsonObject): RawResultItem | undefined {
+function readChatCompletion({ choices, model, usage }: JsonObject) {
 	if (!Array.isArray(choices)) return undefined;
 	const choice = fieldsOf(choices[0]);
 	const message = fieldsOf(choice.message);
@@ -81,7 +74,7 @@ function readChatCompletion({ choices, model, usage }: JsonObject): RawResultIte
 }
 
 /** The body of a chat or embeddings call. That of any other endpoint is kept whole. */
-export function readCompatibleBody(body: unknown): RawResultItem {
+export function readCompatibleBody(body: unknown) {
 	if (!isObject(body)) return answered({});
 	const outcome = body.choices ? readChatCompletion(body) : body.data && readEmbeddings(body);
 	if (outcome) return outcome;

@@ -147,15 +147,11 @@ export class Transport {
 	}
 
 	async once<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
-		return await this.parse(call, await this.open(call), schema);
-	}
-
-	async parse<T>({ action }: Call, reply: Reply, schema: z.ZodType<T>): Promise<T> {
-		const text = await readText(reply.chunks, MAX_REPLY_BYTES);
+		const text = await readText((await this.open(call)).chunks);
 		const parsed = schema.safeParse(parseJson(text));
 		if (parsed.success) return parsed.data;
 		throw this.vendorError(
-			`gave a reply that cannot be read when asked to ${action}`,
+			`gave a reply that cannot be read when asked to ${call.action}`,
 			'interrupted',
 			{ remedy: "Check the credential's base URL and protocol, then try again." },
 		);
@@ -287,7 +283,7 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 /** Empty for a body over the limit. */
-async function readText(chunks: AsyncIterable<Uint8Array>, maxBytes: number): Promise<string> {
+export async function readText(chunks: AsyncIterable<Uint8Array>, maxBytes = MAX_REPLY_BYTES) {
 	const held: Uint8Array[] = [];
 	let bytes = 0;
 	for await (const chunk of chunks) {

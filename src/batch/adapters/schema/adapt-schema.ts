@@ -1,7 +1,7 @@
 import type { JsonSchema } from '../../contract';
 import { flattenSchema } from '../../output/flatten-schema';
 import { ownValue } from '../../output/json';
-import { ANNOTATIONS } from '../../output/keywords';
+import { ANNOTATIONS, CONSTRAINED_TYPES, typeConstrainedBy } from '../../output/keywords';
 import { normalizeSchema, unsatisfiable } from '../../output/normalize-schema';
 import {
 	declaredTypes,
@@ -21,45 +21,6 @@ import { unionOf, withNull } from './unions';
 /** Merging `allOf` and unions copies schemas, so the copies are bounded. */
 const MAX_CHARACTERS = 2_000_000;
 const MAX_DEPTH = 100;
-
-const NUMBER_KEYWORDS = [
-	'minimum',
-	'maximum',
-	'exclusiveMinimum',
-	'exclusiveMaximum',
-	'multipleOf',
-];
-const KEYWORDS_BY_TYPE: Record<TypeName, string[]> = {
-	object: [
-		'properties',
-		'required',
-		'additionalProperties',
-		'patternProperties',
-		'propertyNames',
-		'minProperties',
-		'maxProperties',
-		'dependentRequired',
-		'dependentSchemas',
-		'unevaluatedProperties',
-	],
-	array: [
-		'items',
-		'prefixItems',
-		'minItems',
-		'maxItems',
-		'uniqueItems',
-		'contains',
-		'minContains',
-		'maxContains',
-		'unevaluatedItems',
-	],
-	string: ['minLength', 'maxLength', 'pattern', 'format'],
-	number: NUMBER_KEYWORDS,
-	integer: NUMBER_KEYWORDS,
-	boolean: [],
-	null: [],
-};
-const TYPED_KEYWORDS = Object.values(KEYWORDS_BY_TYPE).flat();
 
 /** Rewrites a schema with an object root into a vendor's dialect. */
 export function adaptSchema(source: JsonSchema, dialect: Dialect): Schema {
@@ -152,7 +113,8 @@ class SchemaWalker {
 	}
 
 	private adaptType(type: TypeName, flat: Schema, place: string): Schema | null {
-		const foreign = TYPED_KEYWORDS.filter((keyword) => !KEYWORDS_BY_TYPE[type].includes(keyword));
+		const applies = (keyword: string) => includesType([typeConstrainedBy(keyword) ?? type], type);
+		const foreign = Object.keys(flat).filter((keyword) => !applies(keyword));
 		const own = omit(flat, 'type', 'enum', ...foreign);
 		const values = listedValues(flat)?.filter((value) => includesType([type], typeOfValue(value)));
 		if (values?.length === 0) return null;
@@ -298,9 +260,8 @@ class SchemaWalker {
 
 /** The declared types, or else those that the listed values or the keywords imply. Null is last. */
 function typesOf(flat: Schema): TypeName[] {
-	const implied = (['object', 'array', 'string', 'number'] as const).filter((type) =>
-		KEYWORDS_BY_TYPE[type].some((keyword) => keyword in flat),
-	);
+	const constrained = Object.keys(flat).map(typeConstrainedBy);
+	const implied = CONSTRAINED_TYPES.filter((type) => constrained.includes(type));
 	const types = new Set(declaredTypes(flat) ?? flat.enum?.map(typeOfValue) ?? implied);
 	if (types.has('number')) types.delete('integer');
 	if (types.delete('null')) types.add('null');

@@ -4,17 +4,12 @@ import { allSchemas, declaredTypes, type Schema } from '../../output/schema';
 import { adaptSchema } from './adapt-schema';
 import { UnsupportedSchemaError, type Dialect } from './dialect';
 
-export interface StrictOrLoose {
-	schema: JsonSchema;
-	strict: boolean;
-}
-
 /** For vendors with a mode in which the schema only guides the model: the way out when strict cannot do. */
 export function strictOrLoose(
 	source: JsonSchema,
 	dialect: Dialect,
 	withinLimits: (adapted: Schema) => boolean,
-): StrictOrLoose {
+): { schema: JsonSchema; strict: boolean } {
 	try {
 		const adapted = adaptSchema(source, dialect);
 		if (withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };

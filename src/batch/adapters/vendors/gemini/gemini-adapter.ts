@@ -13,7 +13,7 @@ import {
 	timestamp,
 } from '../../base/wire-fields';
 import { jsonBody, payloadBody } from '../../http/request-body';
-import { sendingTimeout, type Call, type Transport } from '../../http/transport';
+import { readText, sendingTimeout, type Call, type Transport } from '../../http/transport';
 import { embedCodec, generateCodec, readResponse, readResultLine } from './generate-content';
 
 const STATUSES = new Map<string, BatchStatus>([
@@ -197,7 +197,7 @@ async function upload(transport: Transport, payload: BatchPayload): Promise<stri
 		send: transport.http('POST', '/upload/v1beta/files', announcement),
 	};
 	const reply = await transport.open(start);
-	await transport.parse(start, reply, z.unknown());
+	await readText(reply.chunks);
 	const url = reply.headers.get('x-goog-upload-url');
 	if (!url || !URL.canParse(url, transport.baseUrl)) {
 		throw transport.vendorError('gave no address to upload to', 'unsupported');

@@ -9,7 +9,7 @@ import {
 	isSimplePattern,
 	type Dialect,
 } from '../../schema/dialect';
-import { strictOrLoose, type StrictOrLoose } from '../../schema/strict-or-loose';
+import { strictOrLoose } from '../../schema/strict-or-loose';
 
 const OPENAI: Dialect = {
 	vendor: 'OpenAI',
@@ -31,7 +31,7 @@ const MAX_CHARACTERS = 120_000;
 /** One enum of more values than this has a character cap of its own. */
 const LONG_ENUM = { values: 250, maxCharacters: 15_000 };
 
-export function toOpenAiSchema(schema: JsonSchema): StrictOrLoose {
+export function toOpenAiSchema(schema: JsonSchema) {
 	return strictOrLoose(schema, OPENAI, withinCaps);
 }
 
