@@ -31,7 +31,7 @@ async function measure(way, count, { minutes, revision }) {
 		// n8n goes on loading for a while after it reports that it is ready.
 		await sleep(30_000);
 		meter = startWorkMeter(n8n.pid());
-		await sleep(20_000);
+		await sleep(MINUTE);
 		const idle = meter.read();
 		const lessIdle = (span, name) => span[name] - (idle[name] * span.wallMs) / idle.wallMs;
 
