@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
 
 import type { BatchAdapter, BatchPayload, OutputSpec, RequestEncoder } from './contract';
-import { openTemporaryFile } from './util/open-temporary-file';
-import { WriteBehind } from './util/write-behind';
+import { openTemporaryFile, WriteBehind } from './util';
 
 const BLOCK_BYTES = 1 << 20;
 

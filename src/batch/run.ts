@@ -1,21 +1,14 @@
-import {
-	HOUR,
-	LlmBatchError,
-	systemClock,
-	type AdapterOptions,
-	type BatchRequestInput,
-} from './contract';
-import { cleanUp } from './job/lifecycle/clean-up';
+import { HOUR, LlmBatchError, systemClock } from './contract';
+import type { AdapterOptions, BatchRequestInput } from './contract';
+import { cleanUp } from './job/lifecycle';
 import { createJob } from './job/plan/create-job';
 import { readResults } from './job/results/read-results';
 import type { ResultRow } from './job/results/result-row';
-import { credentialKeyOf, type BatchContext } from './job/state/context';
-import { recordDelivery } from './job/state/delivery';
-import type { JobOptions } from './job/state/settings';
-import type { JobSummary } from './job/state/summarize';
+import { credentialKeyOf, recordDelivery } from './job/state';
+import type { BatchContext, JobOptions, JobSummary } from './job/state';
 import { hasEnded, waitForJobs } from './job/wait-for-jobs';
 import { createAdapter } from './registry';
-import type { Store } from './store/store';
+import type { Store } from './store';
 
 export interface ConnectOptions extends AdapterOptions {
 	provider: string;

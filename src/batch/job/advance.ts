@@ -1,11 +1,8 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
-import { deleteChunks } from '../store/chunks';
-import { findJob, replacePacing, stopJob, updateRunningJob, type JobChanges } from '../store/jobs';
-import type { BatchRecord } from '../store/tables';
-import { retryAuthFaults } from '../util/retry-policies';
-import { TaskPool } from '../util/task-pool';
-import { followBatch, isWantedElsewhere } from './lifecycle/follow-batch';
-import { RowsTakenError } from './lifecycle/transitions';
+import { deleteChunks, findJob, replacePacing, stopJob, updateRunningJob } from '../store';
+import type { BatchRecord, JobChanges } from '../store';
+import { retryAuthFaults, TaskPool } from '../util';
+import { followBatch, isWantedElsewhere, RowsTakenError } from './lifecycle';
 import { Budget, overBudget } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
 import { sendBatches } from './send/send-batches';

@@ -1,8 +1,6 @@
-import { stopJob } from '../store/jobs';
+import { stopJob } from '../store';
 import { checkJob } from './check-job';
-import type { BatchContext } from './state/context';
-import { isJobId, openJob, type JobStop } from './state/job';
-import type { JobSummary } from './state/summarize';
+import { isJobId, openJob, type BatchContext, type JobStop, type JobSummary } from './state';
 
 /**
  * Sends nothing more, and cancels the batches that no other live job waits for. The job ends once

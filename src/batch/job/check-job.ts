@@ -1,9 +1,8 @@
 import { isVendorFault, LlmBatchVendorError } from '../contract';
-import { retryAuthFaults } from '../util/retry-policies';
+import { retryAuthFaults } from '../util';
 import { advance, type AdvanceOptions, type AdvanceResult } from './advance';
 import { summarizeForeignBatch } from './results/foreign-batch';
-import type { BatchContext } from './state/context';
-import { isJobId } from './state/job';
+import { isJobId, type BatchContext } from './state';
 
 export const JOBS_AT_ONCE = 4;
 

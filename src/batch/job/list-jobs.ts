@@ -1,10 +1,8 @@
-import { listVisibleJobs, type Audience } from '../store/jobs';
-import { TaskPool } from '../util/task-pool';
+import { listVisibleJobs, type Audience } from '../store';
+import { TaskPool } from '../util';
 import { advance } from './advance';
 import { JOBS_AT_ONCE } from './check-job';
-import { bestEffort, type BatchContext } from './state/context';
-import { summarize, type JobSummary } from './state/summarize';
-import { viewJob } from './state/view-job';
+import { bestEffort, summarize, viewJob, type BatchContext, type JobSummary } from './state';
 
 export interface ListOptions extends Audience {
 	status?: JobSummary['status'];

@@ -1,10 +1,8 @@
 import { HOUR, isTransient, MINUTE, SECOND } from '../contract';
-import { claimAnnouncement, unannouncedJobs, updateAnnouncement } from '../store/announcements';
-import type { Audience } from '../store/jobs';
-import { startHeartbeat } from '../util/start-heartbeat';
+import { claimAnnouncement, unannouncedJobs, updateAnnouncement, type Audience } from '../store';
+import { startHeartbeat } from '../util';
 import { advance } from './advance';
-import type { BatchContext } from './state/context';
-import type { JobSummary } from './state/summarize';
+import type { BatchContext, JobSummary } from './state';
 
 /** How long a listener that died while announcing a job keeps others from announcing it. */
 const CLAIM = MINUTE;

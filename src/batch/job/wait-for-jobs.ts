@@ -1,9 +1,8 @@
 import { isTransient, MINUTE, SECOND } from '../contract';
-import { TaskPool } from '../util/task-pool';
+import { TaskPool } from '../util';
 import type { AdvanceOptions, AdvanceResult } from './advance';
 import { checkJob, JOBS_AT_ONCE } from './check-job';
-import type { BatchContext } from './state/context';
-import type { JobSummary } from './state/summarize';
+import type { BatchContext, JobSummary } from './state';
 
 const BACKOFF = 1.5;
 const LONGEST_INTERVAL = 5 * MINUTE;

@@ -1,12 +1,2 @@
 // The store takes Kysely from here alone, so that the build can put its 250 modules in one file.
-export {
-	Kysely,
-	PostgresAdapter,
-	PostgresIntrospector,
-	PostgresQueryCompiler,
-	sql,
-	SqliteAdapter,
-	SqliteIntrospector,
-	SqliteQueryCompiler,
-} from 'kysely';
-export type * from 'kysely';
+export * from 'kysely';

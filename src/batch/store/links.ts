@@ -1,12 +1,7 @@
 import { sql } from './kysely';
 import type { Sql } from './store';
-import {
-	MAX_ROWS_PER_JOB,
-	ROW_STATUSES,
-	type RetryKind,
-	type RowProgress,
-	type RowStatus,
-} from './tables';
+import { MAX_ROWS_PER_JOB, ROW_STATUSES } from './tables';
+import type { RetryKind, RowProgress, RowStatus } from './tables';
 
 export const ROWS_PER_QUERY = 5000;
 

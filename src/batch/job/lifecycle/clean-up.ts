@@ -1,12 +1,10 @@
 import { DAY, SECOND } from '../../contract';
+import type { BatchRecord } from '../../store';
 import { batchMembers, updateBatch } from '../../store/batches';
 import { deleteBatches, deleteJob, jobsDueForPurge, purgedBatches } from '../../store/purge';
 import { requestsOutside } from '../../store/requests';
-import type { BatchRecord } from '../../store/tables';
-import { TaskPool } from '../../util/task-pool';
-import { bestEffort, type BatchContext } from '../state/context';
-import { MAX_RETENTION_DAYS } from '../state/settings';
-import { isUnsettled } from '../state/view-job';
+import { TaskPool } from '../../util';
+import { bestEffort, isUnsettled, MAX_RETENTION_DAYS, type BatchContext } from '../state';
 
 /** What a clean-up may add to the run that makes it, for the store and for the vendor each. */
 const TIME_PER_RUN = 0.25 * SECOND;

@@ -1,12 +1,7 @@
 import { IN_PROGRESS_STATUSES, isVendorFault } from '../../contract';
-import { readBatch, updateBatch } from '../../store/batches';
-import { jobsSharingBatch } from '../../store/jobs';
-import type { BatchRecord } from '../../store/tables';
-import { isLive } from '../state/delivery';
-import { faultEventOrThrow, type Phase } from '../state/events';
-import { parseJob, tierAt } from '../state/job';
-import type { JobContext } from '../state/job-context';
-import { failed } from '../state/outcome';
+import { jobsSharingBatch, readBatch, updateBatch, type BatchRecord } from '../../store';
+import { failed, faultEventOrThrow, isLive, parseJob, tierAt } from '../state';
+import type { JobContext, Phase } from '../state';
 import { deleteUpload } from './clean-up';
 import { handleQueueRefusal } from './queue-refusal';
 import { recoverCreate, trackNotFound } from './recover-create';

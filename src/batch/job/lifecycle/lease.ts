@@ -1,9 +1,7 @@
 import { SECOND } from '../../contract';
-import { updateBatch } from '../../store/batches';
-import type { DueRow } from '../../store/links';
-import type { BatchRecord } from '../../store/tables';
-import { startHeartbeat } from '../../util/start-heartbeat';
-import type { JobContext } from '../state/job-context';
+import { updateBatch, type BatchRecord, type DueRow } from '../../store';
+import { startHeartbeat } from '../../util';
+import type { JobContext } from '../state';
 import { LEASE, recordIntent, RowsTakenError, type Intent } from './transitions';
 
 const RENEW_EVERY = 10 * SECOND;

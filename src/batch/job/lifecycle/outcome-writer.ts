@@ -1,13 +1,10 @@
-import { addSpending, type BatchChanges, type Spending } from '../../store/batches';
+import type { BatchChanges, BatchRecord, Spending, Sql, Verdict } from '../../store';
+import { addSpending } from '../../store/batches';
 import { insertAnswers } from '../../store/chunks';
 import { requestIdsOf } from '../../store/links';
-import { endAttempts, releaseRequests, requestsOutside, type Verdict } from '../../store/requests';
-import type { Sql } from '../../store/store';
-import type { BatchRecord } from '../../store/tables';
-import { WriteBehind } from '../../util/write-behind';
-import type { JobContext } from '../state/job-context';
-import type { RowOutcome } from '../state/outcome';
-import { packAnswer } from '../state/stored-answer';
+import { endAttempts, releaseRequests, requestsOutside } from '../../store/requests';
+import { WriteBehind } from '../../util';
+import { packAnswer, type JobContext, type RowOutcome } from '../state';
 import { markLanded } from './transitions';
 
 /**

@@ -1,10 +1,6 @@
-import { readJobBatches } from '../../store/batches';
-import type { BatchRecord } from '../../store/tables';
-import type { JobEvent, Phase } from '../state/events';
-import type { JobContext } from '../state/job-context';
-import { failed } from '../state/outcome';
-import type { QueueRefusal } from '../state/queue-limit';
-import { isUnsettled } from '../state/view-job';
+import { readJobBatches, type BatchRecord } from '../../store';
+import { failed, isUnsettled } from '../state';
+import type { JobContext, JobEvent, Phase, QueueRefusal } from '../state';
 import { failBatch } from './store-results';
 import { markVoid } from './transitions';
 

@@ -1,17 +1,7 @@
-import {
-	isVendorFault,
-	LlmBatchError,
-	MINUTE,
-	SECOND,
-	type BatchAdapter,
-	type SubmitResult,
-} from '../../contract';
-import { claimedVendorIds, updateBatch } from '../../store/batches';
-import type { BatchRecord } from '../../store/tables';
-import { positionIn } from '../state/custom-id';
-import { faultEventOrThrow, type Phase } from '../state/events';
-import type { JobContext } from '../state/job-context';
-import { failed } from '../state/outcome';
+import { isVendorFault, LlmBatchError, MINUTE, SECOND } from '../../contract';
+import type { BatchAdapter, SubmitResult } from '../../contract';
+import { claimedVendorIds, updateBatch, type BatchRecord } from '../../store';
+import { failed, faultEventOrThrow, positionIn, type JobContext, type Phase } from '../state';
 import { deleteUpload } from './clean-up';
 import { failBatch } from './store-results';
 import { markOpen, markVoid } from './transitions';

@@ -1,16 +1,7 @@
 import type { BatchState } from '../../contract';
-import { batchMembers } from '../../store/batches';
-import type { BatchRecord } from '../../store/tables';
-import { customIdOf, positionIn } from '../state/custom-id';
-import type { JobContext } from '../state/job-context';
-import {
-	CANCELLED,
-	EXPIRED,
-	failed,
-	toOutcome,
-	type OutcomeRules,
-	type RowOutcome,
-} from '../state/outcome';
+import { batchMembers, type BatchRecord } from '../../store';
+import { CANCELLED, customIdOf, EXPIRED, failed, positionIn, toOutcome } from '../state';
+import type { JobContext, OutcomeRules, RowOutcome } from '../state';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
 

@@ -4,21 +4,13 @@
 //   recordIntent: (none) → intent     markLanded: intent or open → landed
 //   markOpen:     intent → open       markVoid:   intent or open → void
 import { SECOND, type SubmitResult } from '../../contract';
-import {
-	batchMembers,
-	changeBatchState,
-	insertBatch,
-	readBatch,
-	type BatchChanges,
-} from '../../store/batches';
+import type { BatchChanges, BatchRecord, DueRow, Sql } from '../../store';
+import { batchMembers, changeBatchState, insertBatch, readBatch } from '../../store/batches';
 import { findJob } from '../../store/jobs';
-import { requestIdsOf, type DueRow } from '../../store/links';
+import { requestIdsOf } from '../../store/links';
 import { claimRequests, releaseRequests } from '../../store/requests';
-import type { Sql } from '../../store/store';
-import type { BatchRecord } from '../../store/tables';
-import { retryStoreFaults } from '../../util/retry-policies';
-import { newBatchKey } from '../state/custom-id';
-import type { JobContext } from '../state/job-context';
+import { retryStoreFaults } from '../../util';
+import { newBatchKey, type JobContext } from '../state';
 
 /** Another execution took some of the rows first, or the job was stopped. Nothing was sent. */
 export class RowsTakenError extends Error {}

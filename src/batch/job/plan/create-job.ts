@@ -1,18 +1,14 @@
 import { randomBytes } from 'node:crypto';
 
 import { DAY } from '../../contract';
+import type { JobRecord, Sql } from '../../store';
 import { findJob, insertJob, updateJob } from '../../store/jobs';
 import { linkRequests, linkUnsentRows, ownRequestId, ROWS_PER_QUERY } from '../../store/links';
 import { deleteJob } from '../../store/purge';
 import { insertRequests } from '../../store/requests';
-import type { Sql } from '../../store/store';
-import type { JobRecord } from '../../store/tables';
-import { digestOf } from '../../util/digest';
-import type { BatchContext } from '../state/context';
-import { isPriced, loadPrices } from '../state/costs';
-import { newBatchKey } from '../state/custom-id';
-import type { Pacing } from '../state/pacing';
-import { ABANDONED_JOB_LIFE, type JobSettings } from '../state/settings';
+import { digestOf } from '../../util';
+import { ABANDONED_JOB_LIFE, isPriced, loadPrices, newBatchKey } from '../state';
+import type { BatchContext, JobSettings, Pacing } from '../state';
 import { Forecaster } from './forecaster';
 import { InputWriter } from './input-writer';
 import { InputReader, type JobInput } from './read-input';

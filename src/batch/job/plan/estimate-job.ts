@@ -2,10 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 
 import { LlmBatchInputError, type BatchRequest } from '../../contract';
 import { BatchSize } from '../../payload';
-import type { BatchContext } from '../state/context';
-import { loadPrices } from '../state/costs';
-import { customIdOf, newBatchKey } from '../state/custom-id';
-import { queueOf } from '../state/queue-limit';
+import { customIdOf, loadPrices, newBatchKey, queueOf, type BatchContext } from '../state';
 import { Forecaster, type Range } from './forecaster';
 import { InputReader, type JobInput } from './read-input';
 import { ReuseMatcher } from './reuse-matcher';

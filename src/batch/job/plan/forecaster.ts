@@ -1,8 +1,7 @@
 import { LlmBatchInputError } from '../../contract';
 import type { PriceList } from '../../pricing';
-import { addUsd, formatUsd, guessOutputTokens, isPriced, roundUsd } from '../state/costs';
-import type { ResolvedOptions } from '../state/settings';
-import { estimateTokens } from '../state/stored-request';
+import { addUsd, estimateTokens, formatUsd, guessOutputTokens, isPriced, roundUsd } from '../state';
+import type { ResolvedOptions } from '../state';
 import type { NormalRequest, RequestNormalizer } from './request-normalizer';
 import type { Matches } from './reuse-matcher';
 

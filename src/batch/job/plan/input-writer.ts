@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 
-import { writeChunks } from '../../store/chunks';
-import type { Store } from '../../store/store';
-import type { ChunkKind } from '../../store/tables';
-import { WriteBehind } from '../../util/write-behind';
-import { CHUNK_ROWS, type StoredAttachment } from '../state/stored-request';
+import { writeChunks, type ChunkKind, type Store } from '../../store';
+import { WriteBehind } from '../../util';
+import { CHUNK_ROWS, type StoredAttachment } from '../state';
 import type { NormalRequest, SharedSettings } from './request-normalizer';
 
 /** Small enough to build or parse in a few milliseconds, large enough to be few. */

@@ -1,10 +1,9 @@
 import { LlmBatchInputError, type BatchAdapter, type BatchRequestInput } from '../../contract';
 import { compileOutput } from '../../output';
-import type { UnsentRow } from '../../store/links';
-import { MAX_ROWS_PER_JOB } from '../../store/tables';
-import { digestOf } from '../../util/digest';
-import type { BatchContext, JobOrigin } from '../state/context';
-import { resolveOptions, type JobOptions, type ResolvedOptions } from '../state/settings';
+import { MAX_ROWS_PER_JOB, type UnsentRow } from '../../store';
+import { digestOf } from '../../util';
+import { resolveOptions } from '../state';
+import type { BatchContext, JobOptions, JobOrigin, ResolvedOptions } from '../state';
 import { RequestNormalizer, type NormalRequest } from './request-normalizer';
 
 /** A row to answer, or one that is not sent and why. `data` is given back with its result. */

@@ -11,10 +11,8 @@ import {
 	type RequestEncoder,
 } from '../../contract';
 import { createEncoder } from '../../payload';
-import { digestOf } from '../../util/digest';
-import { isUnset, numberField, parseFields } from '../../util/parse-fields';
-import type { ResolvedOptions } from '../state/settings';
-import type { SharedFields } from '../state/stored-request';
+import { digestOf, isUnset, numberField, parseFields } from '../../util';
+import type { ResolvedOptions, SharedFields } from '../state';
 
 /** Each model can mean an open file and a queue of its own. */
 const MAX_MODELS = 100;

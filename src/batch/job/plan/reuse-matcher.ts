@@ -1,12 +1,8 @@
 import { DAY } from '../../contract';
-import { readJobs } from '../../store/jobs';
-import { ROWS_PER_QUERY } from '../../store/links';
-import { findEarlierRequests, type EarlierRequest } from '../../store/requests';
-import type { Sql } from '../../store/store';
-import type { BatchContext, JobOrigin } from '../state/context';
-import { findDeliveries, isAttended, isLive } from '../state/delivery';
-import { parseJob } from '../state/job';
-import type { ResolvedOptions } from '../state/settings';
+import { findEarlierRequests, readJobs, ROWS_PER_QUERY } from '../../store';
+import type { EarlierRequest, Sql } from '../../store';
+import { findDeliveries, isAttended, isLive, parseJob } from '../state';
+import type { BatchContext, JobOrigin, ResolvedOptions } from '../state';
 
 const UNDELIVERED_REUSE = 7 * DAY;
 

@@ -1,10 +1,9 @@
 import { readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 
-import { readAnswers } from '../../store/chunks';
-import type { Store } from '../../store/store';
-import { openTemporaryFile } from '../../util/open-temporary-file';
-import { unpackAnswer, type StoredAnswer } from '../state/stored-answer';
+import { readAnswers, type Store } from '../../store';
+import { openTemporaryFile } from '../../util';
+import { unpackAnswer, type StoredAnswer } from '../state';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
 const MEMORY_CHARACTERS = 48_000_000;

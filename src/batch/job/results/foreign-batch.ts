@@ -1,19 +1,12 @@
 // A batch known only by the vendor's id: one made elsewhere, or whose job is lost.
-import {
-	IN_PROGRESS_STATUSES,
-	TERMINAL_STATUS_MAP,
-	type BatchState,
-	type ExtractedOutput,
-	type JsonValue,
-} from '../../contract';
+import { IN_PROGRESS_STATUSES, TERMINAL_STATUS_MAP } from '../../contract';
+import type { BatchState, ExtractedOutput, JsonValue } from '../../contract';
 import { compileOutput, type CheckedOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
-import { retryAuthFaults } from '../../util/retry-policies';
-import { downloadResults } from '../lifecycle/download-results';
-import type { BatchContext } from '../state/context';
-import { failed, toOutcome, type OutcomeRules } from '../state/outcome';
-import { terminalReason, type JobSummary } from '../state/summarize';
-import { emptyCounts } from '../state/view-job';
+import { retryAuthFaults } from '../../util';
+import { downloadResults } from '../lifecycle';
+import { emptyCounts, failed, terminalReason, toOutcome } from '../state';
+import type { BatchContext, JobSummary, OutcomeRules } from '../state';
 import { toResultRow, type ResultRow, type RowSelection } from './result-row';
 
 const ROWS_PER_SLICE = 1000;

@@ -1,10 +1,7 @@
 import { LlmBatchStoreError } from '../../contract';
-import { readChunk } from '../../store/chunks';
-import { readRowPage, ROWS_PER_QUERY } from '../../store/links';
-import { readAhead } from '../../util/read-ahead';
-import type { BatchContext } from '../state/context';
-import { isJobId, openJob, statusRulesOf, type Job } from '../state/job';
-import { noAnswer } from '../state/outcome';
+import { readChunk, readRowPage, ROWS_PER_QUERY } from '../../store';
+import { readAhead } from '../../util';
+import { isJobId, noAnswer, openJob, statusRulesOf, type BatchContext, type Job } from '../state';
 import { AnswerReader } from './answer-reader';
 import { readForeignBatch } from './foreign-batch';
 import { toResultRow, type ResultRow, type RowSelection } from './result-row';

@@ -1,6 +1,6 @@
 import type { JsonValue, Usage } from '../../contract';
-import type { RowStatus } from '../../store/tables';
-import type { RowAnswer } from '../state/outcome';
+import type { RowStatus } from '../../store';
+import type { RowAnswer } from '../state';
 
 export interface RowMetadata {
 	/** The row's place in its input; null in a batch made elsewhere whose ids hold no number. */

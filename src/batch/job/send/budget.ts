@@ -1,8 +1,6 @@
 import type { PriceList } from '../../pricing';
-import { formatUsd, guessOutputTokens, type CallMode } from '../state/costs';
-import type { JobStop } from '../state/job';
-import type { RowOutcome } from '../state/outcome';
-import { isUnsettled, type JobView } from '../state/view-job';
+import { formatUsd, guessOutputTokens, isUnsettled } from '../state';
+import type { CallMode, JobStop, JobView, RowOutcome } from '../state';
 
 /** Until this many answers have landed, the assumed output still weighs on the measured one. */
 const PRIOR_WEIGHT = 20;

@@ -1,12 +1,8 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
-import { requestIdsOf } from '../../store/links';
-import { releaseRequests } from '../../store/requests';
-import { retryStoreFaults } from '../../util/retry-policies';
-import { Lease } from '../lifecycle/lease';
-import { OutcomeWriter } from '../lifecycle/outcome-writer';
-import { markLanded } from '../lifecycle/transitions';
-import type { JobContext } from '../state/job-context';
-import { failed, toOutcome, type RowOutcome } from '../state/outcome';
+import { releaseRequests, requestIdsOf } from '../../store';
+import { retryStoreFaults } from '../../util';
+import { Lease, markLanded, OutcomeWriter } from '../lifecycle';
+import { failed, toOutcome, type JobContext, type RowOutcome } from '../state';
 import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 
 /**

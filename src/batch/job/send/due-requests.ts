@@ -1,11 +1,9 @@
 import type { Attachment, BatchRequest } from '../../contract';
-import { readChunk } from '../../store/chunks';
-import { readDueRows, type DueRow } from '../../store/links';
-import { readAhead } from '../../util/read-ahead';
-import { RowsTakenError } from '../lifecycle/transitions';
-import { statusRulesOf } from '../state/job';
-import type { JobContext } from '../state/job-context';
-import { CHUNK_ROWS, type RequestChunk, type StoredRequest } from '../state/stored-request';
+import { readChunk, readDueRows, type DueRow } from '../../store';
+import { readAhead } from '../../util';
+import { RowsTakenError } from '../lifecycle';
+import { CHUNK_ROWS, statusRulesOf } from '../state';
+import type { JobContext, RequestChunk, StoredRequest } from '../state';
 
 /** With fewer requests, the first write to a cache may cost more than the hits save. */
 const CACHE_FROM_REQUESTS = 20;

@@ -1,9 +1,7 @@
 import { LlmBatchVendorError } from '../../contract';
-import { lastDueRow } from '../../store/links';
-import { statusRulesOf, type JobStop } from '../state/job';
-import type { JobContext } from '../state/job-context';
-import type { RowOutcome } from '../state/outcome';
-import { estimateTokens } from '../state/stored-request';
+import { lastDueRow } from '../../store';
+import { estimateTokens, statusRulesOf } from '../state';
+import type { JobContext, JobStop, RowOutcome } from '../state';
 import type { Budget } from './budget';
 import { callOrdinary, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';

@@ -1,18 +1,13 @@
-import {
-	describeError,
-	LlmBatchInputError,
-	type BatchRequest,
-	type OutputSpec,
-	type RequestEncoder,
-} from '../../contract';
+import { describeError, LlmBatchInputError } from '../../contract';
+import type { BatchRequest, OutputSpec, RequestEncoder } from '../../contract';
 import { createEncoder, SpooledPayload } from '../../payload';
-import type { BatchRecord } from '../../store/tables';
-import { TaskPool } from '../../util/task-pool';
-import { queuedTokens } from '../lifecycle/queue-refusal';
+import type { BatchRecord } from '../../store';
+import { TaskPool } from '../../util';
+import { queuedTokens } from '../lifecycle';
+import type { JobContext, JobEvent, Pacing, Phase } from '../state';
 import { customIdOf, newBatchKey } from '../state/custom-id';
-import { lastFault, runPhase, toPhase, type JobEvent, type Phase } from '../state/events';
-import type { JobContext } from '../state/job-context';
-import { queueLimitOf, type Pacing } from '../state/pacing';
+import { lastFault, runPhase, toPhase } from '../state/events';
+import { queueLimitOf } from '../state/pacing';
 import { queueOf, roomIn } from '../state/queue-limit';
 import { estimateTokens } from '../state/stored-request';
 import type { Budget } from './budget';

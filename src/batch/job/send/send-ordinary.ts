@@ -1,11 +1,9 @@
 import { LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
-import { findJob } from '../../store/jobs';
-import { TaskPool } from '../../util/task-pool';
-import type { Lease } from '../lifecycle/lease';
-import { faultEventOrThrow, lastFault, toPhase, type JobEvent, type Phase } from '../state/events';
-import type { JobContext } from '../state/job-context';
-import { failed, type RowOutcome } from '../state/outcome';
-import { estimateTokens } from '../state/stored-request';
+import { findJob } from '../../store';
+import { TaskPool } from '../../util';
+import type { Lease } from '../lifecycle';
+import { estimateTokens, failed, faultEventOrThrow, lastFault, toPhase } from '../state';
+import type { JobContext, JobEvent, Phase, RowOutcome } from '../state';
 import type { Budget } from './budget';
 import { callOrdinary, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';

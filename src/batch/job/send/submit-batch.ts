@@ -1,16 +1,12 @@
 import { isVendorFault, LlmBatchVendorError, type SubmitResult } from '../../contract';
 import type { SpooledPayload } from '../../payload';
-import type { DueRow } from '../../store/links';
-import type { BatchRecord } from '../../store/tables';
+import type { BatchRecord, DueRow } from '../../store';
 import { Lease } from '../lifecycle/lease';
 import { handleQueueRefusal, refusalEvent } from '../lifecycle/queue-refusal';
 import { recoverCreate } from '../lifecycle/recover-create';
 import { failBatch } from '../lifecycle/store-results';
 import { markOpen, markVoid, recordIntent, RowsTakenError } from '../lifecycle/transitions';
-import { bestEffort } from '../state/context';
-import { faultEventOrThrow, type Phase } from '../state/events';
-import type { JobContext } from '../state/job-context';
-import { failed } from '../state/outcome';
+import { bestEffort, failed, faultEventOrThrow, type JobContext, type Phase } from '../state';
 
 /** A batch that is encoded and not yet sent. */
 export interface Draft {

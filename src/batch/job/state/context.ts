@@ -1,6 +1,6 @@
 import { LlmBatchError, type BatchAdapter, type Clock } from '../../contract';
-import type { Store } from '../../store/store';
-import { digestOf } from '../../util/digest';
+import type { Store } from '../../store';
+import { digestOf } from '../../util';
 
 /** `succeeded` also stands for an execution whose record is gone. */
 export type ExecutionState = 'running' | 'succeeded' | 'failed';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 
 import type { RawResultItem } from '../../contract';
-import type { BatchRecord } from '../../store/tables';
+import type { BatchRecord } from '../../store';
 
 /** Labels a batch at the vendor, and starts the id of each of its requests. */
 export const newBatchKey = () => randomBytes(8).toString('hex');

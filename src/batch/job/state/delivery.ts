@@ -1,6 +1,6 @@
 // Who still waits for a job's rows, and who has received them.
 import { MINUTE } from '../../contract';
-import { addReceipt, deleteReceipt, readReceipts, updateJob } from '../../store/jobs';
+import { addReceipt, deleteReceipt, readReceipts, updateJob } from '../../store';
 import type { BatchContext } from './context';
 import { openJob, type Job } from './job';
 

@@ -1,6 +1,6 @@
 import { compileOutput, type CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
-import type { Sql } from '../../store/store';
+import type { Sql } from '../../store';
 import type { BatchContext } from './context';
 import { loadPrices } from './costs';
 import type { Job } from './job';

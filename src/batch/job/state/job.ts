@@ -1,7 +1,5 @@
 import { LlmBatchError, MINUTE } from '../../contract';
-import { findJob } from '../../store/jobs';
-import type { StatusRules } from '../../store/links';
-import type { JobRecord } from '../../store/tables';
+import { findJob, type JobRecord, type StatusRules } from '../../store';
 import type { BatchContext } from './context';
 import type { Pacing } from './pacing';
 import { withTier, type JobSettings, type Tier } from './settings';

@@ -1,8 +1,7 @@
 import type { BatchAdapter, JsonValue, RawResultItem, Usage } from '../../contract';
 import type { CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
-import type { Verdict } from '../../store/requests';
-import type { RetryKind, RowStatus } from '../../store/tables';
+import type { RetryKind, RowStatus, Verdict } from '../../store';
 import { roundUsd, type CallMode } from './costs';
 
 /** What one attempt at a request gave. */

@@ -2,7 +2,7 @@ import { z } from 'zod/v4';
 
 import { DAY } from '../../contract';
 import type { OutputFormat } from '../../output';
-import { numberField, parseFields } from '../../util/parse-fields';
+import { numberField, parseFields } from '../../util';
 
 export const MAX_RETENTION_DAYS = 30;
 

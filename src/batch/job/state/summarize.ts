@@ -1,5 +1,5 @@
 import { evaluateBatchCounts, type Usage } from '../../contract';
-import type { BatchRecord } from '../../store/tables';
+import type { BatchRecord } from '../../store';
 import { addUsd, roundUsd } from './costs';
 import type { JobStop } from './job';
 import { totalOf, type JobView, type RowCounts } from './view-job';

@@ -1,8 +1,8 @@
+import type { BatchRecord, RowProgress, Sql } from '../../store';
 import { readJobBatches } from '../../store/batches';
 import { updateJob, updateRunningJob } from '../../store/jobs';
 import { countRows, freezeRows } from '../../store/links';
-import type { Sql } from '../../store/store';
-import { ROW_STATUSES, type BatchRecord, type RowProgress } from '../../store/tables';
+import { ROW_STATUSES } from '../../store/tables';
 import type { BatchContext } from './context';
 import { openJob, statusRulesOf, type Job } from './job';
 
