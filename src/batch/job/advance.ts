@@ -1,7 +1,7 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
 import { deleteChunks, findJob, replacePacing, stopJob, updateRunningJob } from '../store';
 import type { BatchRecord, JobChanges } from '../store';
-import { retryAuthFaults, TaskPool } from '../util';
+import { inPool, retryAuthFaults } from '../util';
 import { followBatch, isWantedElsewhere, RowsTakenError } from './lifecycle';
 import { Budget, overBudget } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
@@ -57,7 +57,7 @@ export async function advance(
 		const unsettled = view.batches.filter(isUnsettled);
 		const follow = (batch: BatchRecord) =>
 			retryAuthFaults(clock, () => runPhase(followBatch(context, batch), events));
-		await TaskPool.each(unsettled, BATCHES_AT_ONCE, follow);
+		await inPool(unsettled, BATCHES_AT_ONCE, follow);
 		if (unsettled.length > 0) view = await viewJob(context, jobId);
 	}
 

@@ -1,5 +1,5 @@
 import { listVisibleJobs, type Audience } from '../store';
-import { TaskPool } from '../util';
+import { inPool } from '../util';
 import { advance } from './advance';
 import { JOBS_AT_ONCE } from './check-job';
 import { bestEffort, summarize, viewJob, type BatchContext, type JobSummary } from './state';
@@ -17,9 +17,9 @@ export async function listJobs(
 	{ status, limit = 50, refresh, ...audience }: ListOptions,
 ): Promise<JobSummary[]> {
 	const { store, credentialKey } = context;
-	const records = await listVisibleJobs(store, credentialKey, { ...audience, status, limit });
+	const records = await listVisibleJobs(store, { ...audience, credentialKey }, limit, status);
 	const jobs: JobSummary[] = [];
-	await TaskPool.each(records.entries(), JOBS_AT_ONCE, async ([index, { id }]) => {
+	await inPool(records.entries(), JOBS_AT_ONCE, async ([index, { id }]) => {
 		// One job that cannot be checked must not hide the list.
 		if (refresh) {
 			await bestEffort(context, `check job ${id}`, () => advance(context, id, { maySpend: false }));

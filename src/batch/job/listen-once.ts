@@ -35,7 +35,8 @@ export async function listenOnce(
 	pauses: JobPauses = new Map(),
 ) {
 	const { store, clock, credentialKey } = context;
-	const jobs = await unannouncedJobs(store, credentialKey, listener, listener.key, clock.now());
+	const viewer = { credentialKey, workflowId: listener.workflowId, channel: listener.channel };
+	const jobs = await unannouncedJobs(store, listener.key, viewer, clock.now());
 	const announcements: Promise<void>[] = [];
 	for (const { id, seq, state } of jobs) {
 		if (busy.has(id) || context.signal?.aborted) continue;
@@ -50,7 +51,7 @@ export async function listenOnce(
 			throw error;
 		});
 		const announced = ended
-			.then((job) => job && announceOnce(context, listener, seq, job))
+			.then((job) => job && announceOnce(seq, job))
 			.catch((error: unknown) => listener.onFault(id, error))
 			.finally(() => busy.delete(id));
 		announcements.push(announced);
@@ -58,6 +59,19 @@ export async function listenOnce(
 		await ended.catch(() => {});
 	}
 	await Promise.all(announcements);
+
+	async function announceOnce(seq: number, job: JobSummary): Promise<void> {
+		const claim = { listener: listener.key, job: seq };
+		if (!(await claimAnnouncement(store, claim, clock.now(), clock.now() + CLAIM))) return;
+		const renew = () => updateAnnouncement(store, claim, clock.now() + CLAIM);
+		const stopRenewing = startHeartbeat(RENEW_EVERY, renew);
+		try {
+			await listener.announce(job);
+		} finally {
+			stopRenewing();
+		}
+		await updateAnnouncement(store, claim, null);
+	}
 }
 
 async function advanceFully(context: BatchContext, jobId: string): Promise<JobSummary | undefined> {
@@ -66,23 +80,4 @@ async function advanceFully(context: BatchContext, jobId: string): Promise<JobSu
 		if (done) return job;
 		if (!acted) return undefined;
 	}
-}
-
-async function announceOnce(
-	context: BatchContext,
-	listener: Listener,
-	seq: number,
-	job: JobSummary,
-) {
-	const { store, clock } = context;
-	const { key } = listener;
-	if (!(await claimAnnouncement(store, key, seq, clock.now(), clock.now() + CLAIM))) return;
-	const renew = () => updateAnnouncement(store, key, seq, clock.now() + CLAIM);
-	const stopRenewing = startHeartbeat(RENEW_EVERY, renew);
-	try {
-		await listener.announce(job);
-	} finally {
-		stopRenewing();
-	}
-	await updateAnnouncement(store, key, seq, null);
 }

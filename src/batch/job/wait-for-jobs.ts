@@ -1,5 +1,5 @@
 import { isTransient, MINUTE, SECOND } from '../contract';
-import { TaskPool } from '../util';
+import { inPool } from '../util';
 import type { AdvanceOptions, AdvanceResult } from './advance';
 import { checkJob, JOBS_AT_ONCE } from './check-job';
 import type { BatchContext, JobSummary } from './state';
@@ -50,7 +50,7 @@ export async function waitForJobs(
 	const { until = Infinity, giveUpAt = Infinity } = options;
 	for (;;) {
 		try {
-			state = await checkAll(context, ids, options, state);
+			state = await checkAll();
 		} catch (error) {
 			if (!isTransient(error)) throw error;
 			state = postpone(state, clock.now(), error.message);
@@ -63,35 +63,34 @@ export async function waitForJobs(
 		if (pause > 0) await clock.sleep(pause, signal);
 		signal?.throwIfAborted();
 	}
-}
 
-async function checkAll(
-	context: BatchContext,
-	ids: readonly string[],
-	options: WaitOptions,
-	state: WaitState,
-): Promise<WaitState> {
-	const startedAt = context.clock.now();
-	const jobs = [...state.jobs];
-	const running: AdvanceResult[] = [];
-	await TaskPool.each(ids.entries(), JOBS_AT_ONCE, async ([index, id]) => {
-		if (jobs[index]?.status === 'ended') return;
-		const result = await checkJob(context, id, options);
-		jobs[index] = result.job;
-		if (!result.done) running.push(result);
-	});
+	async function checkAll(): Promise<WaitState> {
+		const startedAt = clock.now();
+		const jobs = [...state.jobs];
+		const running: AdvanceResult[] = [];
+		await inPool(ids.entries(), JOBS_AT_ONCE, async ([index, id]) => {
+			if (jobs[index]?.status === 'ended') return;
+			const result = await checkJob(context, id, options);
+			jobs[index] = result.job;
+			if (!result.done) running.push(result);
+		});
 
-	const now = context.clock.now();
-	// After sending or cancelling, the next news may be near, so the intervals start again.
-	const acted = running.some((result) => result.acted);
-	const next = acted
-		? { nextCheckAt: now, intervalMs: options.pollSeconds * SECOND }
-		: backOff(state.intervalMs, now);
-	const wanted = running.map(({ notBefore, deadline }) =>
-		Math.max(notBefore, Math.min(next.nextCheckAt, deadline > startedAt ? deadline : Infinity)),
-	);
-	const nextCheckAt = wanted.reduce((earliest, time) => Math.min(earliest, time), Infinity);
-	return { jobs, intervalMs: next.intervalMs, nextCheckAt: running.length > 0 ? nextCheckAt : now };
+		const now = clock.now();
+		// After sending or cancelling, the next news may be near, so the intervals start again.
+		const acted = running.some((result) => result.acted);
+		const next = acted
+			? { nextCheckAt: now, intervalMs: options.pollSeconds * SECOND }
+			: backOff(state.intervalMs, now);
+		const wanted = running.map(({ notBefore, deadline }) =>
+			Math.max(notBefore, Math.min(next.nextCheckAt, deadline > startedAt ? deadline : Infinity)),
+		);
+		const nextCheckAt = wanted.reduce((earliest, time) => Math.min(earliest, time), Infinity);
+		return {
+			jobs,
+			intervalMs: next.intervalMs,
+			nextCheckAt: running.length > 0 ? nextCheckAt : now,
+		};
+	}
 }
 
 function backOff(intervalMs: number, now: number) {

@@ -1,24 +1,18 @@
-import { visibleJobs, type Audience } from './jobs';
+import { visibleJobs, type Viewer } from './jobs';
 import type { Sql } from './store';
-import type { JobRecord } from './tables';
+import type { Tables } from './tables';
 
 /**
  * The jobs left running that this listener has not announced. A new listener does not replay jobs
  * that had ended and been collected before it first listened.
  */
-export async function unannouncedJobs(
-	sql: Sql,
-	credentialKey: string,
-	audience: Audience,
-	listener: string,
-	now: number,
-): Promise<JobRecord[]> {
+export async function unannouncedJobs(sql: Sql, listener: string, viewer: Viewer, now: number) {
 	await sql.db
 		.insertInto('listeners')
 		.values({ key: listener, since: now })
 		.onConflict((conflict) => conflict.doNothing())
 		.execute();
-	return visibleJobs(sql, credentialKey, audience)
+	return visibleJobs(sql, viewer)
 		.where('detached', '=', 1)
 		.where(({ eb, and, or, not, exists, selectFrom }) => {
 			const announcements = selectFrom('announcements')
@@ -41,17 +35,13 @@ export async function unannouncedJobs(
 		.execute();
 }
 
+type Claim = Omit<Tables['announcements'], 'claimed_until'>;
+
 /** False if the job has been announced, or another process is announcing it. */
-export async function claimAnnouncement(
-	{ db }: Sql,
-	listener: string,
-	job: number,
-	now: number,
-	until: number,
-): Promise<boolean> {
+export async function claimAnnouncement({ db }: Sql, claim: Claim, now: number, until: number) {
 	const claimed = await db
 		.insertInto('announcements')
-		.values({ listener, job, claimed_until: until })
+		.values({ ...claim, claimed_until: until })
 		.onConflict((conflict) =>
 			conflict
 				.columns(['job', 'listener'])
@@ -64,17 +54,11 @@ export async function claimAnnouncement(
 }
 
 /** Extends a claim, or with null records that the job has been announced. */
-export async function updateAnnouncement(
-	{ db }: Sql,
-	listener: string,
-	job: number,
-	until: number | null,
-): Promise<void> {
+export async function updateAnnouncement({ db }: Sql, claim: Claim, until: number | null) {
 	await db
 		.updateTable('announcements')
 		.set({ claimed_until: until })
-		.where('listener', '=', listener)
-		.where('job', '=', job)
+		.where((eb) => eb.and(claim))
 		.where('claimed_until', 'is not', null)
 		.execute();
 }

@@ -85,11 +85,7 @@ export function readJobBatches(store: Sql, job: number, others: readonly number[
 }
 
 /** Those of the vendor's batch ids that belong to a batch of ours. Two endpoints may use one id. */
-export async function claimedVendorIds(
-	store: Sql,
-	credentialKey: string,
-	vendorIds: string[],
-): Promise<Set<string>> {
+export async function claimedVendorIds(store: Sql, credentialKey: string, vendorIds: string[]) {
 	const claimed = await store.db
 		.selectFrom(store.strings(vendorIds))
 		.innerJoin('batches', 'batches.vendor_id', 'list.value')

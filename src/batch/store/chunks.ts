@@ -1,5 +1,5 @@
 import type { Sql } from './store';
-import type { ChunkKind } from './tables';
+import type { BatchRecord, ChunkKind } from './tables';
 
 export async function writeChunks(
 	{ db }: Sql,
@@ -29,15 +29,10 @@ export async function deleteChunks({ db }: Sql, job: number, kinds: ChunkKind[])
 }
 
 /** Stores outcomes, each a JSON list that starts with its request's id, and gives the id of their chunk. */
-export async function insertAnswers(
-	{ db }: Sql,
-	job: number,
-	vendorId: string | null,
-	outcomes: string[],
-): Promise<number> {
+export async function insertAnswers({ db }: Sql, batch: BatchRecord, outcomes: string[]) {
 	const { id } = await db
 		.insertInto('answers')
-		.values({ job, vendor_id: vendorId, body: `[${outcomes.join(',')}]` })
+		.values({ job: batch.job, vendor_id: batch.vendor_id, body: `[${outcomes.join(',')}]` })
 		.returning('id')
 		.executeTakeFirstOrThrow();
 	return id;

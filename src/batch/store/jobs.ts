@@ -8,7 +8,10 @@ export interface Audience {
 	channel?: string;
 }
 
+export type Viewer = Audience & { credentialKey: string };
+
 export type JobChanges = Updateable<Tables['jobs']>;
+type JobState = JobRecord['state'];
 type JobKey = Pick<JobRecord, 'seq' | 'scope'>;
 
 export function insertJob({ db }: Sql, job: Insertable<Tables['jobs']>): Promise<JobRecord> {
@@ -53,18 +56,14 @@ export function readJobs(sql: Sql, seqs: readonly number[]): Promise<JobRecord[]
 	return plannedJobs(sql).where(sql.isOneOf('seq', seqs)).execute();
 }
 
-export function visibleJobs(sql: Sql, credentialKey: string, { workflowId, channel }: Audience) {
+export function visibleJobs(sql: Sql, { credentialKey, workflowId, channel }: Viewer) {
 	const jobs = plannedJobs(sql).where('credential_key', '=', credentialKey);
 	return channel ? jobs.where('channel', '=', channel) : jobs.where('workflow_id', '=', workflowId);
 }
 
 /** The newest first. */
-export function listVisibleJobs(
-	sql: Sql,
-	credentialKey: string,
-	{ status, limit, ...audience }: Audience & { status?: JobRecord['state']; limit: number },
-) {
-	const jobs = visibleJobs(sql, credentialKey, audience).orderBy('seq', 'desc').limit(limit);
+export function listVisibleJobs(sql: Sql, viewer: Viewer, limit: number, status?: JobState) {
+	const jobs = visibleJobs(sql, viewer).orderBy('seq', 'desc').limit(limit);
 	return (status ? jobs.where('state', '=', status) : jobs).execute();
 }
 

@@ -1,3 +1,4 @@
+import { slices } from '../util';
 import { sql } from './kysely';
 import type { Sql } from './store';
 import { MAX_ROWS_PER_JOB, ROW_STATUSES } from './tables';
@@ -16,7 +17,7 @@ export interface StatusRules {
 }
 
 export interface UnsentRow {
-	index: number;
+	row_index: number;
 	status: RowStatus;
 	reason: string;
 }
@@ -79,8 +80,8 @@ export async function linkRequests(
 }
 
 export async function linkUnsentRows({ db }: Sql, job: number, rows: UnsentRow[]): Promise<void> {
-	const links = rows.map(({ index, ...unsent }) => ({ job, row_index: index, ...unsent }));
-	await db.insertInto('links').values(links).execute();
+	const links = rows.map((row) => ({ job, ...row }));
+	for (const slice of slices(links, 1000)) await db.insertInto('links').values(slice).execute();
 }
 
 export const ownRequestId = (job: number, row: number) => job * MAX_ROWS_PER_JOB + row;
@@ -144,11 +145,8 @@ export async function lastDueRow(store: Sql, rules: StatusRules): Promise<number
 	return (await due.orderBy('links.row_index', 'desc').limit(1).executeTakeFirst())?.row_index ?? 0;
 }
 
-export interface RowPage extends RowRange {
-	offset: number;
-	/** All when there are none. */
-	statuses?: readonly RowStatus[];
-}
+/** No `statuses` means all of them. */
+type RowPage = RowRange & { offset: number; statuses?: readonly RowStatus[] };
 
 export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
 	return rowsIn(store, rules, page)

@@ -92,23 +92,13 @@ export interface Verdict {
 	cutOff: boolean;
 }
 
-export async function endAttempts(
-	tx: Sql,
-	batch: number,
-	ids: readonly number[],
-	{ status, retry, cutOff }: Verdict,
-	answer: number,
-	now: number,
-): Promise<void> {
+/** `answer` is the chunk that holds the outcomes. */
+type Ending = Verdict & { answer: number; now: number };
+
+export async function endAttempts(tx: Sql, batch: number, ids: readonly number[], ending: Ending) {
+	const { status, retry, cutOff, answer, now } = ending;
 	await heldBy(tx, batch, ids)
-		.set({
-			batch: null,
-			status,
-			retry,
-			answer,
-			ended_at: now,
-			attempts: sql`attempts + 1`,
-			cut_offs: sql`cut_offs + ${Number(cutOff)}`,
-		})
+		.set({ batch: null, status, retry, answer, ended_at: now })
+		.set({ attempts: sql`attempts + 1`, cut_offs: sql`cut_offs + ${Number(cutOff)}` })
 		.execute();
 }

@@ -4,6 +4,7 @@ export * from './parse-fields';
 export * from './read-ahead';
 export * from './retry-policies';
 export * from './retry';
+export * from './slices';
 export * from './start-heartbeat';
 export * from './task-pool';
 export * from './write-behind';

@@ -18,21 +18,22 @@ export class TaskPool {
 		this.running.add(run);
 	}
 
-	/** Waits for every task, then throws the first failure. */
-	async drain(): Promise<void> {
+	/** Waits for every task, whether it fails or not. */
+	async settle(): Promise<void> {
 		await Promise.all(this.running);
-		if (this.hasFailed) throw this.errors[0];
 	}
 
-	/** Starts no more items after a failure. */
-	static async each<Item>(
-		items: Iterable<Item>,
-		limit: number,
-		task: (item: Item) => Promise<void>,
-	) {
-		const pool = new TaskPool(limit);
-		for (const item of items)
-			await pool.start(async () => (pool.hasFailed ? undefined : task(item)));
-		await pool.drain();
+	throwIfFailed(): void {
+		if (this.hasFailed) throw this.errors[0];
 	}
+}
+
+type Task<Item> = (item: Item) => Promise<void>;
+
+/** Runs `task` for each item, `limit` at a time. It starts no more items after a failure. */
+export async function inPool<Item>(items: Iterable<Item>, limit: number, task: Task<Item>) {
+	const pool = new TaskPool(limit);
+	for (const item of items) await pool.start(async () => (pool.hasFailed ? undefined : task(item)));
+	await pool.settle();
+	pool.throwIfFailed();
 }

@@ -3,7 +3,7 @@ import type { BatchRecord } from '../../store';
 import { batchMembers, updateBatch } from '../../store/batches';
 import { deleteBatches, deleteJob, jobsDueForPurge, purgedBatches } from '../../store/purge';
 import { requestsOutside } from '../../store/requests';
-import { TaskPool } from '../../util';
+import { inPool } from '../../util';
 import { bestEffort, isUnsettled, MAX_RETENTION_DAYS, type BatchContext } from '../state';
 
 /** What a clean-up may add to the run that makes it, for the store and for the vendor each. */
@@ -54,7 +54,7 @@ async function deleteVendorFiles(context: BatchContext, hasTime: () => boolean) 
 	do {
 		done = [];
 		const batches = await purgedBatches(store, credentialKey, giveUpBefore);
-		await TaskPool.each(batches, DELETES_AT_ONCE, async (batch) => {
+		await inPool(batches, DELETES_AT_ONCE, async (batch) => {
 			if (isVendorFailing || (done.length > 0 && !hasTime())) return;
 			if (isUnsettled(batch) && (await isStillAwaited(context, batch))) return;
 			const isGone = batch.credential_key === credentialKey && (await deleteFiles(context, batch));

@@ -1,6 +1,6 @@
 import type { BatchAdapter, RawResultItem } from '../../contract';
 
-export interface Download<Key> {
+interface Download<Key> {
 	/** The number of requests in the batch, where it is known. */
 	total?: number;
 	/** The request that a line answers, or null for a line that answers none of this batch. */

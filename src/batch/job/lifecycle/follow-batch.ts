@@ -73,7 +73,7 @@ async function* handleNotFound(context: JobContext, batch: BatchRecord): Phase {
 	const lost = `The vendor does not find batch ${batch.vendor_id} or its results`;
 	if (await trackNotFound(context, batch, true)) {
 		const advice = `${lost}, and this row may have been billed. If the key was changed to another project's, change it back and use Get Results with that ID.`;
-		await failBatch(context, batch, () => failed('missing', advice, 'billed'));
+		await failBatch(context, batch, failed('missing', advice, 'billed'));
 	} else {
 		yield { kind: 'notice', text: `${lost} (it will be tried again)` };
 	}

@@ -72,11 +72,12 @@ export class OutcomeWriter {
 	/** Stores the rest, gives the `unanswered` requests back and marks the batch landed, all at once. */
 	async land(unanswered: readonly number[] = [], changes?: BatchChanges): Promise<boolean> {
 		await this.writes.finish();
-		const storeRest = async (tx: Sql) => {
+		return this.context.change(async (tx) => {
+			if (!(await markLanded(tx, this.batch, changes))) return false;
 			await this.write(tx, this.takeRun());
 			await releaseRequests(tx, this.batch.seq, unanswered);
-		};
-		return markLanded(this.context, this.batch, storeRest, changes);
+			return true;
+		});
 	}
 
 	private takeRun(): Entry[] {
@@ -93,12 +94,12 @@ export class OutcomeWriter {
 		const entries = stored.size > 0 ? all.filter(({ requestId }) => !stored.has(requestId)) : all;
 		for (const chunk of inChunks(entries)) {
 			const outcomes = chunk.map(({ json }) => json);
-			const answer = await insertAnswers(tx, batch.job, batch.vendor_id, outcomes);
+			const answer = await insertAnswers(tx, batch, outcomes);
 			const alike = Map.groupBy(chunk, ({ status, retry, cutOff }) =>
 				status === 'success' ? status : `${status} ${retry} ${cutOff}`,
 			);
 			for (const group of alike.values()) {
-				await endAttempts(tx, batch.seq, requestIdsOf(group), group[0]!, answer, now);
+				await endAttempts(tx, batch.seq, requestIdsOf(group), { ...group[0]!, answer, now });
 			}
 		}
 		await addSpending(tx, batch.seq, entries);

@@ -22,7 +22,7 @@ export async function* handleQueueRefusal(
 	const { queue, estimated_tokens: tokens } = batch;
 	const canNeverFit = refusal.status === 413 || tokens > (refusal.limitTokens ?? Infinity);
 	if (batch.request_count === 1 && canNeverFit) {
-		await failBatch(context, batch, () => failed('error', refusal.message, null));
+		await failBatch(context, batch, failed('error', refusal.message, null));
 	} else if (await markVoid(context, batch)) {
 		yield await refusalEvent(context, { ...refusal, queue, tokens });
 	}

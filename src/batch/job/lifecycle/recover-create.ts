@@ -57,7 +57,7 @@ export async function* recoverCreate(
 				`${check} If it is there, use Get Results with its ID. If not, cancel job ${job.id}, and the next run sends these rows.`,
 			);
 		}
-		await failBatch(context, batch, () => failed('missing', `${doubt}. ${check}`, null));
+		await failBatch(context, batch, failed('missing', `${doubt}. ${check}`, null));
 	} else if (sinceLeaseEnd > 0 || justFailed || lookup === 'failed') {
 		const text = `${doubt}. Those rows are not sent again until that is settled. ${check}`;
 		yield { kind: 'notice', text };

@@ -1,6 +1,6 @@
 import type { BatchState } from '../../contract';
 import { batchMembers, type BatchRecord } from '../../store';
-import { CANCELLED, customIdOf, EXPIRED, failed, positionIn, toOutcome } from '../state';
+import { customIdOf, failed, notRun, positionIn, toOutcome } from '../state';
 import type { JobContext, OutcomeRules, RowOutcome } from '../state';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
@@ -53,18 +53,13 @@ export async function storeResults(
 		const answer = { ...unreported.answer, customId: customIdOf(batch.key, position) };
 		settle(position, { ...unreported, answer });
 	}
-	const dropped = { repeated_lines: repeated, foreign_lines: foreign };
-	return writer.land(released, dropped);
+	return writer.land(released, { repeated_lines: repeated, foreign_lines: foreign });
 }
 
-/** Gives each request that the batch still holds the outcome for its position, and lands the batch. */
-export function failBatch(
-	context: JobContext,
-	batch: BatchRecord,
-	outcomeAt: (position: number) => RowOutcome,
-) {
+/** Gives each request that the batch still holds this outcome, and lands the batch. */
+export function failBatch(context: JobContext, batch: BatchRecord, outcome: RowOutcome) {
 	const writer = new OutcomeWriter(context, batch);
-	batchMembers(batch).forEach((requestId, position) => writer.add(requestId, outcomeAt(position)));
+	for (const requestId of batchMembers(batch)) writer.add(requestId, outcome);
 	return writer.land();
 }
 
@@ -77,8 +72,7 @@ function unreportedOutcome({ status, counts, errorMessage }: BatchState, success
 			'billed',
 		);
 	}
-	if (status === 'expired') return failed('expired', EXPIRED, 'free');
-	if (status === 'cancelled') return failed('cancelled', CANCELLED, null);
+	if (status === 'expired' || status === 'cancelled') return notRun(status);
 	if (status === 'failed') {
 		return failed('error', errorMessage ?? 'The vendor failed the batch and gave no reason', null);
 	}

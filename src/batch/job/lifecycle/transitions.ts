@@ -47,11 +47,8 @@ export function recordIntent(context: JobContext, rows: readonly DueRow[], inten
 const NO_VENDOR_BATCH = { queue: '', estimated_tokens: 0, estimated_cost: 0, fingerprint: '' };
 
 /** Gives the batch as it now is; it is `void` if its rows were given up before the id was known. */
-export async function markOpen(
-	{ store, clock }: JobContext,
-	batch: BatchRecord,
-	created: SubmitResult,
-) {
+export async function markOpen(context: JobContext, batch: BatchRecord, created: SubmitResult) {
+	const { store, clock } = context;
 	const { seq } = batch;
 	const upload = created.providerInputRef ?? batch.input_ref;
 	const changes = { vendor_id: created.batchId, input_ref: upload, not_found_since: null };
@@ -60,18 +57,9 @@ export async function markOpen(
 	return (await retryStoreFaults(clock, open)) ?? (await readBatch(store, seq));
 }
 
-/** `storeRest` must leave the batch holding no request. It runs in the same transaction. */
-export function markLanded(
-	context: JobContext,
-	{ seq, state }: BatchRecord,
-	storeRest: (tx: Sql) => Promise<void>,
-	changes?: BatchChanges,
-) {
-	return context.change(async (tx) => {
-		const landed = await changeBatchState(tx, { seq, state }, 'landed', changes);
-		if (landed) await storeRest(tx);
-		return landed !== undefined;
-	});
+/** The same transaction must leave the batch holding no request. */
+export function markLanded(tx: Sql, { seq, state }: BatchRecord, changes?: BatchChanges) {
+	return changeBatchState(tx, { seq, state }, 'landed', changes);
 }
 
 /**

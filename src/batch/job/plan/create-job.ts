@@ -7,18 +7,18 @@ import { linkRequests, linkUnsentRows, ownRequestId, ROWS_PER_QUERY } from '../.
 import { deleteJob } from '../../store/purge';
 import { insertRequests } from '../../store/requests';
 import { digestOf } from '../../util';
-import { ABANDONED_JOB_LIFE, isPriced, loadPrices, newBatchKey } from '../state';
+import { ABANDONED_JOB_LIFE, newBatchKey } from '../state';
 import type { BatchContext, JobSettings, Pacing } from '../state';
-import { Forecaster } from './forecaster';
+import { assertWithinBudget, sizeOf, type RowSize } from './forecast';
 import { InputWriter } from './input-writer';
-import { InputReader, type JobInput } from './read-input';
-import { LEFT_OUT, ReuseMatcher, type Matches } from './reuse-matcher';
+import { createMatcher, type Match } from './match-requests';
+import { openInput, type InputReader, type JobInput } from './read-input';
 
 /** Stores the rows, matches each with earlier requests and gives the job's id. It sends nothing. */
 export async function createJob(context: BatchContext, input: JobInput): Promise<string> {
 	const { store, clock, credentialKey } = context;
 	const { origin } = input;
-	const reader = await InputReader.open(context, input);
+	const reader = await openInput(context, input);
 	const now = clock.now();
 	const draft = await insertJob(store, {
 		id: `job_${randomBytes(16).toString('hex')}`,
@@ -58,13 +58,12 @@ async function plan(
 ): Promise<string> {
 	const { store, adapter, clock, signal } = context;
 	const { options, keys, requests } = reader;
-	const prices = await loadPrices(adapter, options);
-	const forecaster = new Forecaster(options, prices);
+	const sizes: RowSize[] = [];
 	const budget = options.maxCostUsd;
 
 	for await (const row of rows) {
 		const request = reader.read(row);
-		if (request && budget !== undefined) forecaster.add(keys.length - 1, request);
+		if (request && budget !== undefined) sizes.push(sizeOf(keys.length - 1, request));
 		writer.add(row.data, request, request?.attachments && (await writer.storeAttachments(request)));
 		if (writer.isFull) {
 			signal?.throwIfAborted();
@@ -81,17 +80,17 @@ async function plan(
 	const sameRun = await findSameRun(store);
 	if (sameRun) return sameRun;
 
-	const matcher = new ReuseMatcher(context, options, origin);
+	const match = createMatcher(context, options, origin);
 	const matchedAt = await store.version(draft.scope);
-	let matches = await matcher.match(store, keys);
-	if (budget !== undefined) forecaster.assertWithin(budget, requests, matches);
+	const early = await match(store, keys);
+	const toSend = sizes.filter(({ index }) => !early.isFree[index]);
+	if (budget !== undefined) assertWithinBudget(reader, toSend, budget);
 
-	const models = [...requests.models];
 	const settings: JobSettings = {
 		...options,
 		provider: adapter.name,
-		models,
-		priced: models.every((model) => isPriced(prices, options, model)),
+		models: [...requests.models],
+		priced: reader.unpricedModel() === undefined,
 		maxTokens: Number.isFinite(requests.maxTokens) ? requests.maxTokens : null,
 		rowCount: keys.length,
 		note: origin.note,
@@ -100,7 +99,7 @@ async function plan(
 		// Another execution may have planned or sent the same rows meanwhile.
 		const twin = await findSameRun(tx);
 		if (twin) return twin;
-		if (version !== matchedAt) matches = await matcher.match(tx, keys);
+		const { matches } = version === matchedAt ? early : await match(tx, keys);
 		await linkRows(tx, draft.seq, reader, matches);
 		const pacing: Pacing = { preflightDue: options.preflight, queues: [] };
 		await updateJob(tx, draft.seq, {
@@ -115,23 +114,14 @@ async function plan(
 	});
 }
 
-async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, matches: Matches) {
+async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, matches: Match[]) {
 	for (let first = 0; first < keys.length; first += ROWS_PER_QUERY) {
-		const newKeys: (string | null)[] = [];
-		const requestIds = keys.slice(first, first + ROWS_PER_QUERY).map((key, offset) => {
-			const match = matches.ids[first + offset];
-			const isNew = key !== null && match === undefined;
-			newKeys.push(isNew ? key : null);
-			return isNew
-				? ownRequestId(job, first + offset)
-				: match === LEFT_OUT
-					? null
-					: (match ?? null);
-		});
-		await insertRequests(tx, ownRequestId(job, first), newKeys);
-		await linkRequests(tx, job, first, requestIds);
+		const page = keys.slice(first, first + ROWS_PER_QUERY);
+		const firstId = ownRequestId(job, first);
+		const newKeys = page.map((key, at) => (matches[first + at] === undefined ? key : null));
+		const ids = newKeys.map((key, at) => (key ? firstId + at : (matches[first + at] ?? null)));
+		await insertRequests(tx, firstId, newKeys);
+		await linkRequests(tx, job, first, ids);
 	}
-	for (let first = 0; first < unsent.length; first += 1000) {
-		await linkUnsentRows(tx, job, unsent.slice(first, first + 1000));
-	}
+	await linkUnsentRows(tx, job, unsent);
 }

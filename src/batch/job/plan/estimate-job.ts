@@ -1,95 +1,84 @@
 import { setImmediate } from 'node:timers/promises';
 
-import { LlmBatchInputError, type BatchRequest } from '../../contract';
+import { LlmBatchInputError, type BatchAdapter } from '../../contract';
 import { BatchSize } from '../../payload';
-import { customIdOf, loadPrices, newBatchKey, queueOf, type BatchContext } from '../state';
-import { Forecaster, type Range } from './forecaster';
-import { InputReader, type JobInput } from './read-input';
-import { ReuseMatcher } from './reuse-matcher';
+import { customIdOf, newBatchKey, queueOf, type BatchContext } from '../state';
+import { forecast, sizeOf, type RowSize } from './forecast';
+import { createMatcher } from './match-requests';
+import { openInput, type JobInput } from './read-input';
 
 const SAMPLE_SIZE = 3;
 const ROWS_BETWEEN_PAUSES = 2000;
 
-export interface Estimate {
-	requestCount: number;
-	/** The rows that would be paid for. */
-	sendCount: number;
-	reusedCount: number;
-	skippedCount: number;
-	/** The rows that cannot be sent, such as one whose file is missing. */
-	unsendableCount: number;
-	batchCount: number;
-	inputTokens: number;
-	outputTokens: Range<number>;
-	/** Null where a price is unknown. */
-	estimatedCostUsd: number | null;
-	costRangeUsd: { low: number | null; high: number | null };
-	firstRequests: (Omit<BatchRequest, 'attachments'> & { attachments?: string[] })[];
-}
+export type Estimate = Awaited<ReturnType<typeof estimateJob>>;
+
+type EncodedSize = RowSize & { bytes: number };
 
 /** What a job would send and cost. It stores nothing and calls no vendor. */
-export async function estimateJob(context: BatchContext, input: JobInput): Promise<Estimate> {
+export async function estimateJob(context: BatchContext, input: JobInput) {
 	const { adapter, store, signal } = context;
-	const reader = await InputReader.open(context, input);
+	const reader = await openInput(context, input);
 	const { options, keys, unsent } = reader;
-	const forecaster = new Forecaster(options, await loadPrices(adapter, options));
-	const sizes: { index: number; queue: string; bytes: number }[] = [];
-	const firstRequests: Estimate['firstRequests'] = [];
+	const sizes: EncodedSize[] = [];
+	const firstRequests = [];
 	const batchKey = newBatchKey();
-	let unsendableCount = 0;
 
 	for await (const row of input.rows) {
 		const index = keys.length;
 		if (index % ROWS_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal });
 		const request = reader.read(row);
 		if (!request) continue;
-		const { prompt, attachments } = request;
-		const whole = { ...request.shared.fields, prompt, attachments };
+		const { shared, prompt, attachments } = request;
 		try {
+			const whole = { ...shared.fields, prompt, attachments };
 			const bytes = Buffer.byteLength(reader.requests.encode(whole, customIdOf(batchKey, index)));
-			sizes.push({ index, queue: queueOf(adapter, whole.model), bytes });
+			sizes.push({ ...sizeOf(index, request), bytes });
 		} catch (error) {
 			if (!(error instanceof LlmBatchInputError)) throw error;
 			keys[index] = null;
-			unsendableCount++;
 			continue;
 		}
-		forecaster.add(index, request);
 		if (firstRequests.length < SAMPLE_SIZE) {
 			const names = attachments?.map((file) =>
 				'url' in file ? file.url : (file.fileName ?? file.mimeType),
 			);
-			firstRequests.push({
-				...request.shared.fields,
-				prompt,
-				...(names && { attachments: names }),
-			});
+			firstRequests.push({ ...shared.fields, prompt, ...(names && { attachments: names }) });
 		}
 	}
 
-	const matches = await new ReuseMatcher(context, options, input.origin).match(store, keys);
-	const toSend = sizes.filter(({ index }) => !matches.isFree[index]);
-	const { inputTokens, outputTokens, costUsd } = forecaster.total(matches);
+	const { isFree } = await createMatcher(context, options, input.origin)(store, keys);
+	const toSend = sizes.filter(({ index }) => !isFree[index]);
+	const low = forecast(reader, toSend, 'low');
+	const expected = forecast(reader, toSend, 'expected');
+	const high = forecast(reader, toSend, 'high');
 	const skippedCount = unsent.filter(({ status }) => status === 'skipped').length;
 	return {
 		requestCount: keys.length,
+		/** The rows that would be paid for. */
 		sendCount: toSend.length,
 		reusedCount: sizes.length - toSend.length,
 		skippedCount,
-		unsendableCount: unsendableCount + unsent.length - skippedCount,
-		batchCount: options.tier === 'standard' ? 0 : countBatches(context, toSend),
-		inputTokens,
-		outputTokens,
-		estimatedCostUsd: costUsd.expected,
-		costRangeUsd: { low: costUsd.low, high: costUsd.high },
+		/** The rows that cannot be sent, such as one whose file is missing. */
+		unsendableCount: keys.length - sizes.length - skippedCount,
+		batchCount: options.tier === 'standard' ? 0 : countBatches(adapter, toSend),
+		inputTokens: expected.inputTokens,
+		outputTokens: {
+			low: low.outputTokens,
+			expected: expected.outputTokens,
+			high: high.outputTokens,
+		},
+		/** Null where a price is unknown. */
+		estimatedCostUsd: expected.costUsd,
+		costRangeUsd: { low: low.costUsd, high: high.costUsd },
 		firstRequests,
 	};
 }
 
-function countBatches({ adapter }: BatchContext, requests: { queue: string; bytes: number }[]) {
+function countBatches(adapter: BatchAdapter, rows: EncodedSize[]) {
 	let batchCount = 0;
 	const filling = new Map<string, BatchSize>();
-	for (const { queue, bytes } of requests) {
+	for (const { model, bytes } of rows) {
+		const queue = queueOf(adapter, model);
 		if (filling.get(queue)?.grow(bytes)) continue;
 		const next = new BatchSize(adapter);
 		next.grow(bytes);

@@ -2,8 +2,8 @@ import { LlmBatchInputError, type BatchAdapter, type BatchRequestInput } from '.
 import { compileOutput } from '../../output';
 import { MAX_ROWS_PER_JOB, type UnsentRow } from '../../store';
 import { digestOf } from '../../util';
-import { resolveOptions } from '../state';
-import type { BatchContext, JobOptions, JobOrigin, ResolvedOptions } from '../state';
+import { guessOutputTokens, loadPrices, resolveOptions } from '../state';
+import type { BatchContext, JobOptions, JobOrigin } from '../state';
 import { RequestNormalizer, type NormalRequest } from './request-normalizer';
 
 /** A row to answer, or one that is not sent and why. `data` is given back with its result. */
@@ -17,66 +17,64 @@ export interface JobInput {
 	origin: JobOrigin;
 }
 
+export type InputReader = Awaited<ReturnType<typeof openInput>>;
+
 /** Turns a job's input into requests, for submitting and for estimating alike. */
-export class InputReader {
-	/** One per row; null where the row is not sent. */
-	readonly keys: (string | null)[] = [];
-	readonly unsent: UnsentRow[] = [];
-
-	private constructor(
-		private readonly adapter: BatchAdapter,
-		readonly options: ResolvedOptions,
-		readonly scope: string,
-		readonly requests: RequestNormalizer,
-	) {}
-
-	static async open({ adapter, credentialKey }: BatchContext, { options = {}, origin }: JobInput) {
-		const resolved = resolveOptions(options);
-		if (resolved.deadlineMinutes && !adapter.features.cancelKeepsResults) {
-			throw new LlmBatchInputError(
-				"This provider cannot meet a 'Deadline (Minutes)': cancelling its batch loses the answers already paid for",
-				'Remove the deadline, or set it to 0 to send every row as an ordinary call.',
-			);
-		}
-		const scope = digestOf(JSON.stringify([origin.workflowId, origin.nodeId, credentialKey]));
-		const { spec } = await compileOutput(resolved.output);
-		const requests = new RequestNormalizer(adapter, resolved, spec, scope);
-		return new InputReader(adapter, resolved, scope, requests);
+export async function openInput({ adapter, credentialKey }: BatchContext, input: JobInput) {
+	const options = resolveOptions(input.options ?? {});
+	if (options.deadlineMinutes && !adapter.features.cancelKeepsResults) {
+		throw new LlmBatchInputError(
+			"This provider cannot meet a 'Deadline (Minutes)': cancelling its batch loses the answers already paid for",
+			'Remove the deadline, or set it to 0 to send every row as an ordinary call.',
+		);
 	}
+	const { workflowId, nodeId } = input.origin;
+	const scope = digestOf(JSON.stringify([workflowId, nodeId, credentialKey]));
+	const { spec } = await compileOutput(options.output);
+	const requests = new RequestNormalizer(adapter, options, spec, scope);
+	const prices = await loadPrices(adapter, options);
+	// One per row; null where the row is not sent.
+	const keys: (string | null)[] = [];
+	const unsent: UnsentRow[] = [];
 
 	/** Gives the next row's request, if it is to be sent. */
-	read(row: JobRow): NormalRequest | undefined {
-		const index = this.keys.length;
+	function read(given: JobRow): NormalRequest | undefined {
+		const index = keys.length;
 		if (index >= MAX_ROWS_PER_JOB) {
 			throw new LlmBatchInputError(
 				`A job takes at most ${MAX_ROWS_PER_JOB} rows`,
 				'Split the rows into several jobs.',
 			);
 		}
-		const unsent = 'request' in row ? this.faultOf(row.request) : row;
-		if (unsent) {
-			// Postgres has no place for a NUL in text.
-			const reason = unsent.reason.replaceAll('\0', '');
-			this.unsent.push({ index, status: unsent.status, reason });
+		const row = ('request' in given && whyUnsendable(adapter, given.request)) || given;
+		if ('request' in row) {
+			const request = requests.normalize(row.request, index);
+			keys.push(request.key);
+			return request;
 		}
-		const request =
-			'request' in row && !unsent ? this.requests.normalize(row.request, index) : undefined;
-		this.keys.push(request?.key ?? null);
-		return request;
-	}
-
-	private faultOf(input: BatchRequestInput): Omit<UnsentRow, 'index'> | undefined {
-		const { prompt, attachments } = typeof input === 'string' ? { prompt: input } : input;
-		if (!attachments?.length) {
-			return /\S/.test(prompt) ? undefined : { status: 'skipped', reason: 'The prompt is blank' };
-		}
-		for (const file of attachments) {
-			if ('url' in file) continue;
-			const reason = oversizedFile(this.adapter, file, Buffer.byteLength(file.base64, 'base64'));
-			if (reason) return { status: 'error', reason };
-		}
+		// Postgres has no place for a NUL in text.
+		unsent.push({ row_index: index, status: row.status, reason: row.reason.replaceAll('\0', '') });
+		keys.push(null);
 		return undefined;
 	}
+
+	const usage = { inputTokens: 1, outputTokens: guessOutputTokens(options).expected };
+	const unpricedModel = () =>
+		[...requests.models].find((model) => prices.costUsd(model, usage, 'batch') === null);
+	return { options, scope, requests, prices, keys, unsent, read, unpricedModel };
+}
+
+function whyUnsendable(adapter: BatchAdapter, input: BatchRequestInput): JobRow | undefined {
+	const { prompt, attachments } = typeof input === 'string' ? { prompt: input } : input;
+	if (!attachments?.length) {
+		return /\S/.test(prompt) ? undefined : { status: 'skipped', reason: 'The prompt is blank' };
+	}
+	for (const file of attachments) {
+		if ('url' in file) continue;
+		const reason = oversizedFile(adapter, file, Buffer.byteLength(file.base64, 'base64'));
+		if (reason) return { status: 'error', reason };
+	}
+	return undefined;
 }
 
 /** Why a file of this size cannot be sent, or null if it can. */

@@ -112,12 +112,8 @@ export class RequestNormalizer {
 		const identity = digestOf(`${shared.digest}${files?.join() ?? ''}:${prompt}`);
 		const occurrence = this.occurrences.get(identity) ?? 0;
 		this.occurrences.set(identity, occurrence + 1);
-		return {
-			key: occurrence ? `${identity}.${occurrence}` : identity,
-			shared,
-			prompt,
-			attachments,
-		};
+		const key = occurrence ? `${identity}.${occurrence}` : identity;
+		return { key, shared, prompt, attachments };
 	}
 
 	private sharedSettings(request: BatchRequest, index: number): SharedSettings {

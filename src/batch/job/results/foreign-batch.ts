@@ -3,10 +3,10 @@ import { IN_PROGRESS_STATUSES, TERMINAL_STATUS_MAP } from '../../contract';
 import type { BatchState, ExtractedOutput, JsonValue } from '../../contract';
 import { compileOutput, type CheckedOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
-import { retryAuthFaults } from '../../util';
+import { retryAuthFaults, slices } from '../../util';
 import { downloadResults } from '../lifecycle';
 import { emptyCounts, failed, terminalReason, toOutcome } from '../state';
-import type { BatchContext, JobSummary, OutcomeRules } from '../state';
+import type { BatchContext, JobSummary, OutcomeRules, RowOutcome } from '../state';
 import { toResultRow, type ResultRow, type RowSelection } from './result-row';
 
 const ROWS_PER_SLICE = 1000;
@@ -20,12 +20,11 @@ export function summarizeForeignBatch(
 	{ status, counts: vendorCounts, errorMessage }: BatchState,
 ): JobSummary {
 	const { total = 0, succeeded = 0, failed = 0 } = vendorCounts ?? {};
-	const counts = { ...emptyCounts(), success: succeeded };
 	const ending = status === 'in_progress' ? null : TERMINAL_STATUS_MAP[status];
-	if (ending === null)
-		Object.assign(counts, { error: failed, pending: total - succeeded - failed });
-	else
-		counts[ending === 'expired' || ending === 'cancelled' ? ending : 'error'] = total - succeeded;
+	const pending = ending === null ? total - succeeded - failed : 0;
+	const failure = ending === 'expired' || ending === 'cancelled' ? ending : 'error';
+	const counts = { ...emptyCounts(), success: succeeded, pending };
+	counts[failure] = total - succeeded - pending;
 	return {
 		jobId: batchId,
 		status: IN_PROGRESS_STATUSES.has(status) ? 'in_progress' : 'ended',
@@ -56,23 +55,20 @@ export async function* readForeignBatch(
 	batchId: string,
 	{ offset = 0, limit = Infinity, statuses }: RowSelection = {},
 ): AsyncGenerator<ResultRow[]> {
-	const { rows, unreported } = await retryAuthFaults(context.clock, () =>
-		download(context, batchId),
-	);
+	const { rows, lacking } = await retryAuthFaults(context.clock, () => download(context, batchId));
 	rows.sort(
 		({ metadata: a }, { metadata: b }) =>
 			(a.index ?? -1) - (b.index ?? -1) || (a.customId! < b.customId! ? -1 : 1),
 	);
-	const { status, answer } = failed('missing', UNREPORTED, 'billed');
-	const source = { index: null, status, reused: false, attempts: 1, batchId };
+	const unreported = () => foreignRow(batchId, null, failed('missing', UNREPORTED, 'billed'));
 	const selected = rows
-		.concat(Array.from({ length: unreported }, () => toResultRow(source, answer)))
-		.filter(({ metadata }) => !statuses?.length || statuses.includes(metadata.status))
-		.slice(offset, offset + limit);
-	for (let first = 0; first < selected.length; first += ROWS_PER_SLICE) {
-		yield selected.slice(first, first + ROWS_PER_SLICE);
-	}
+		.concat(Array.from({ length: lacking }, unreported))
+		.filter(({ metadata }) => !statuses?.length || statuses.includes(metadata.status));
+	yield* slices(selected.slice(offset, offset + limit), ROWS_PER_SLICE);
 }
+
+const foreignRow = (batchId: string, index: number | null, { status, answer }: RowOutcome) =>
+	toResultRow({ index, status, reused: false, attempts: 1, batchId }, answer);
 
 /** The first of a repeated id wins. */
 async function download({ adapter }: BatchContext, batchId: string) {
@@ -89,26 +85,18 @@ async function download({ adapter }: BatchContext, batchId: string) {
 	const { lacking } = await downloadResults(adapter, batchId, {
 		total: counts?.total,
 		keyOf: ({ customId }) => customId,
-		onResult(item) {
-			const { status, answer } = toOutcome(item, rules);
-			const source = { index: item.index, status, reused: false, attempts: 1, batchId };
-			rows.push(toResultRow(source, answer));
-		},
+		onResult: (item) => void rows.push(foreignRow(batchId, item.index, toOutcome(item, rules))),
 	});
-	return { rows, unreported: lacking };
+	return { rows, lacking };
 }
 
 function parseUnchecked(extracted: ExtractedOutput): CheckedOutput | undefined {
 	if (extracted.kind === 'json_value') return { ok: true, value: extracted.value };
 	if (extracted.kind !== 'json_text') return undefined;
+	const { text } = extracted;
 	try {
-		return { ok: true, value: JSON.parse(extracted.text) as JsonValue };
+		return { ok: true, value: JSON.parse(text) as JsonValue };
 	} catch {
-		return {
-			ok: false,
-			message: 'The answer is not JSON',
-			rawOutput: extracted.text,
-			cutOff: false,
-		};
+		return { ok: false, message: 'The answer is not JSON', rawOutput: text, cutOff: false };
 	}
 }

@@ -16,22 +16,17 @@ const TRIED_AGAIN = 'This row failed, and another job has tried it again since t
 
 type Link = Awaited<ReturnType<typeof readRowPage>>[number];
 
-/** The rows of a job, or of a batch that is known only by the vendor's id. */
-export function readResults(context: BatchContext, id: string, selection?: RowSelection) {
-	return (isJobId(id) ? readRows : readForeignBatch)(context, id, selection);
-}
-
-/** The rows that have an outcome, in input order, a page at a time. */
-async function* readRows(
-	context: BatchContext,
-	jobId: string,
-	selection: RowSelection = {},
-): AsyncGenerator<ResultRow[]> {
-	const job = await openJob(context, jobId);
+/**
+ * The rows that have an outcome, in input order, a page at a time. `id` is that of a job, or of a
+ * batch that is known only by the vendor's id.
+ */
+export async function* readResults(context: BatchContext, id: string, selection?: RowSelection) {
+	if (!isJobId(id)) return yield* readForeignBatch(context, id, selection);
+	const job = await openJob(context, id);
 	const answers = new AnswerReader(context.store);
 	let inputs = { position: 0, rows: [] as unknown[], characters: 0 };
 	try {
-		for await (const links of readLinks(context, job, selection)) {
+		for await (const links of readLinks(context, job, selection ?? {})) {
 			let rows: ResultRow[] = [];
 			let characters = 0;
 			for (const [place, link] of links.entries()) {
@@ -47,7 +42,7 @@ async function* readRows(
 				}
 				const { row, size } = readRow(job, link, answers);
 				characters += size;
-				if (selection.withData ?? true) {
+				if (selection?.withData ?? true) {
 					if (link.index >= inputs.position + inputs.rows.length) {
 						inputs = await readDataChunk(context, job, link.index);
 						characters += inputs.characters;

@@ -1,26 +1,20 @@
-import type { JsonValue, Usage } from '../../contract';
+import type { JsonValue } from '../../contract';
 import type { RowStatus } from '../../store';
 import type { RowAnswer } from '../state';
 
-export interface RowMetadata {
+/** Where a row's last attempt came from. */
+interface Source {
 	/** The row's place in its input; null in a batch made elsewhere whose ids hold no number. */
 	index: number | null;
 	status: RowStatus;
-	error: string | null;
-	/** What came, for an `invalid_output`. */
-	rawOutput: string | null;
-	model: string | null;
-	usage: Usage | null;
-	finishReason: string | null;
-	/** Of the last attempt. Null where the price, or whether it was billed, is unknown. */
-	costUsd: number | null;
 	/** Another job paid for it. */
 	reused: boolean;
 	attempts: number;
-	customId: string | null;
 	/** Null for an ordinary call. */
 	batchId: string | null;
 }
+
+export type RowMetadata = Source & Omit<RowAnswer, 'output'>;
 
 export interface ResultRow {
 	/** What was submitted with the row, when asked for. */
@@ -38,8 +32,6 @@ export interface RowSelection {
 	/** Off spares reading the submitted rows, for a caller that still has them. */
 	withData?: boolean;
 }
-
-type Source = Pick<RowMetadata, 'index' | 'status' | 'reused' | 'attempts' | 'batchId'>;
 
 export function toResultRow(source: Source, answer: RowAnswer): ResultRow {
 	return {

@@ -1,7 +1,7 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
-import { releaseRequests, requestIdsOf } from '../../store';
+import { requestIdsOf, type DueRow } from '../../store';
 import { retryStoreFaults } from '../../util';
-import { Lease, markLanded, OutcomeWriter } from '../lifecycle';
+import { OutcomeWriter, takeLease, type Lease } from '../lifecycle';
 import { failed, toOutcome, type JobContext, type RowOutcome } from '../state';
 import { loadAttachments, toRequest, type DueRequest } from './due-requests';
 
@@ -30,28 +30,27 @@ export async function callOrdinary(context: JobContext, due: DueRequest): Promis
 }
 
 /** Stores one row's outcome at once, so that a crash loses only the calls in flight. */
-export type KeepOutcome = (due: DueRequest, outcome: RowOutcome) => Promise<void>;
+export function keepOutcome(context: JobContext, lease: Lease, row: DueRow, outcome: RowOutcome) {
+	// The answer is paid for, and only this process has it.
+	return retryStoreFaults(context.clock, () => {
+		const writer = new OutcomeWriter(context, lease.batch);
+		writer.add(row.requestId, outcome);
+		return writer.flush();
+	});
+}
 
 /** Holds the rows while `work` calls for them. Those it gives no outcome are left as they were. */
 export async function withRowsHeld<Result>(
 	context: JobContext,
 	requests: DueRequest[],
-	work: (keep: KeepOutcome, lease: Lease) => Promise<Result>,
+	work: (lease: Lease) => Promise<Result>,
 ): Promise<Result> {
 	const rows = requests.map(({ row }) => row);
-	const lease = await Lease.take(context, rows);
-	const { batch } = lease;
-	// The answer is paid for, and only this process has it.
-	const keep: KeepOutcome = (due, outcome) =>
-		retryStoreFaults(context.clock, () => {
-			const writer = new OutcomeWriter(context, batch);
-			writer.add(due.row.requestId, outcome);
-			return writer.flush();
-		});
+	const lease = await takeLease(context, rows);
 	try {
-		return await work(keep, lease);
+		return await work(lease);
 	} finally {
 		lease.end();
-		await markLanded(context, batch, (tx) => releaseRequests(tx, batch.seq, requestIdsOf(rows)));
+		await new OutcomeWriter(context, lease.batch).land(requestIdsOf(rows));
 	}
 }

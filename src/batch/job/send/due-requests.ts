@@ -13,7 +13,6 @@ const DUE_ROWS_PER_QUERY = 5 * CHUNK_ROWS;
 
 export interface DueRequest extends StoredRequest {
 	row: DueRow;
-	sharesSystemPrompt: boolean;
 }
 
 /** The job's rows that should be sent now, in order, a stored chunk at a time. */
@@ -39,13 +38,7 @@ export async function* dueRequests(
 				const request = chunk.rows[row.index - stored.position];
 				if (!request) break;
 				const [shared, prompt, attachments] = request;
-				due.push({
-					row,
-					shared: chunk.shared[shared]!,
-					prompt,
-					attachments,
-					sharesSystemPrompt: false,
-				});
+				due.push({ row, shared: chunk.shared[shared]!, prompt, attachments });
 			}
 			if (next < rows.length) nextChunk = await readAhead(chunkOf(rows[next]!));
 			if (job.settings.promptCaching) markSharedSystemPrompts(due);
@@ -56,16 +49,15 @@ export async function* dueRequests(
 }
 
 function markSharedSystemPrompts(requests: DueRequest[]): void {
-	for (const alike of Map.groupBy(requests, ({ shared }) => shared).values()) {
-		if (alike.length < CACHE_FROM_REQUESTS || !alike[0]?.shared.systemPrompt) continue;
-		for (const request of alike) request.sharesSystemPrompt = true;
+	for (const [shared, alike] of Map.groupBy(requests, ({ shared }) => shared)) {
+		if (alike.length < CACHE_FROM_REQUESTS || !shared.systemPrompt) continue;
+		shared.sharesSystemPrompt = true;
 	}
 }
 
 /** The request as it is sent, without its files. An answer that was cut off gets a larger cap. */
 export function toRequest({ adapter }: JobContext, due: DueRequest): BatchRequest {
 	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
-	if (due.sharesSystemPrompt) request.sharesSystemPrompt = true;
 	if (due.row.cutOffs > 0) {
 		const cap = request.maxTokens ?? adapter.defaultMaxTokens;
 		if (cap) request.maxTokens = cap * 2 ** due.row.cutOffs;

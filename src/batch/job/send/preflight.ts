@@ -3,7 +3,7 @@ import { lastDueRow } from '../../store';
 import { estimateTokens, statusRulesOf } from '../state';
 import type { JobContext, JobStop, RowOutcome } from '../state';
 import type { Budget } from './budget';
-import { callOrdinary, withRowsHeld } from './call-ordinary';
+import { callOrdinary, keepOutcome, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';
 
 /** Below this, a mistake costs too little time or money to be worth a call at the full price. */
@@ -47,19 +47,15 @@ async function firstDue(context: JobContext, fromRow: number): Promise<DueReques
 }
 
 /** Gives the outcome if it speaks against the settings. */
-async function tryRow(
-	context: JobContext,
-	due: DueRequest,
-	budget: Budget,
-): Promise<RowOutcome | undefined> {
+async function tryRow(context: JobContext, due: DueRequest, budget: Budget) {
 	const reserved = budget.reserve(due.shared.model, estimateTokens(due), 'ordinary');
 	if (reserved === null) return undefined;
-	return withRowsHeld(context, [due], async (keep) => {
+	return withRowsHeld(context, [due], async (lease) => {
 		const outcome = await callOrdinary(context, due).catch(ignoreUnrelatedFault);
 		budget.settle(reserved, outcome);
 		// A refusal was free, so that row still gets its turn in the batch.
 		if (outcome?.status === 'error') return outcome.retry ? undefined : outcome;
-		if (outcome) await keep(due, outcome);
+		if (outcome) await keepOutcome(context, lease, due.row, outcome);
 		const willGetMoreRoom = outcome?.cutOff && context.job.settings.retryInvalid;
 		return outcome?.status === 'invalid_output' && !willGetMoreRoom ? outcome : undefined;
 	});
@@ -67,12 +63,8 @@ async function tryRow(
 
 /** An endpoint that takes only batches, or is busy just now, says nothing about the settings. */
 function ignoreUnrelatedFault(error: unknown): undefined {
-	const isNoVerdict =
-		error instanceof LlmBatchVendorError &&
-		// A key may be allowed batches and nothing else.
-		(error.isTransient ||
-			error.status === 403 ||
-			['unsupported', 'not_found'].includes(error.fault));
-	if (!isNoVerdict) throw error;
-	return undefined;
+	if (!(error instanceof LlmBatchVendorError)) throw error;
+	// A key may be allowed batches and nothing else.
+	const isNotOffered = error.status === 403 || ['unsupported', 'not_found'].includes(error.fault);
+	if (!isNotOffered && !error.isTransient) throw error;
 }

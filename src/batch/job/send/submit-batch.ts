@@ -1,7 +1,8 @@
 import { isVendorFault, LlmBatchVendorError, type SubmitResult } from '../../contract';
 import type { SpooledPayload } from '../../payload';
-import type { BatchRecord, DueRow } from '../../store';
-import { Lease } from '../lifecycle/lease';
+import type { DueRow } from '../../store';
+import { takeLease, type Lease } from '../lifecycle/lease';
+import { OutcomeWriter } from '../lifecycle/outcome-writer';
 import { handleQueueRefusal, refusalEvent } from '../lifecycle/queue-refusal';
 import { recoverCreate } from '../lifecycle/recover-create';
 import { failBatch } from '../lifecycle/store-results';
@@ -23,7 +24,7 @@ export interface UnsendableRow {
 	reason: string;
 }
 
-/** Upload, then intent, then exactly one create, then the id. False if no batch is known to run. */
+/** Upload, then intent, then exactly one create, then the id. False if that did not go through. */
 export async function* submitBatch(context: JobContext, draft: Draft): Phase<boolean> {
 	const { adapter } = context;
 	const { key, queue, payload, rows, tokens, cost } = draft;
@@ -33,7 +34,7 @@ export async function* submitBatch(context: JobContext, draft: Draft): Phase<boo
 		context.signal?.throwIfAborted();
 		if (!(await context.maySpend())) throw new RowsTakenError();
 		const intent = { key, queue, fingerprint, estimated_tokens: tokens, estimated_cost: cost };
-		lease = await Lease.take(context, rows, { ...intent, input_ref: upload });
+		lease = await takeLease(context, rows, { ...intent, input_ref: upload });
 		return lease.signal;
 	};
 
@@ -43,8 +44,8 @@ export async function* submitBatch(context: JobContext, draft: Draft): Phase<boo
 		const options = { idempotencyKey: key, inputFingerprint: fingerprint, beforeCreate };
 		created = await adapter.submit(payload, options).finally(() => lease?.end());
 	} catch (error) {
-		if (lease) return yield* afterFailedCreate(context, lease.batch, error);
-		yield* afterFailedUpload(context, draft, error);
+		if (lease) yield* afterFailedCreate(context, lease, error);
+		else yield* afterFailedUpload(context, draft, error);
 		return false;
 	}
 
@@ -70,33 +71,27 @@ async function* afterFailedUpload(context: JobContext, draft: Draft, error: unkn
 	}
 }
 
-async function* afterFailedCreate(
-	context: JobContext,
-	batch: BatchRecord,
-	error: unknown,
-): Phase<boolean> {
+async function* afterFailedCreate(context: JobContext, { batch }: Lease, error: unknown): Phase {
 	if (!(error instanceof LlmBatchVendorError)) throw error;
 	if (error.outcomeUnknown) {
 		yield faultEventOrThrow(context, error);
-		if (!(yield* recoverCreate(context, batch, { justFailed: true }))) return false;
-		yield { kind: 'acted' };
-		return true;
-	}
-	if (error.fault === 'queue_full') {
+		if (yield* recoverCreate(context, batch, { justFailed: true })) yield { kind: 'acted' };
+	} else if (error.fault === 'queue_full') {
 		yield* handleQueueRefusal(context, batch, { ...error, message: error.message });
 	} else if (error.fault === 'invalid') {
-		await failBatch(context, batch, () => failed('error', error.message, null));
+		await failBatch(context, batch, failed('error', error.message, null));
 	} else {
 		await markVoid(context, batch);
 		yield faultEventOrThrow(context, error);
 	}
-	return false;
 }
 
 /** Fails, for good, rows that no batch can carry. */
 export async function failUnsendable(context: JobContext, unsendable: UnsendableRow[]) {
 	if (unsendable.length === 0) return;
 	const rows = unsendable.map(({ row }) => row);
-	const outcomeAt = (position: number) => failed('error', unsendable[position]!.reason, null);
-	await failBatch(context, await recordIntent(context, rows), outcomeAt);
+	const writer = new OutcomeWriter(context, await recordIntent(context, rows));
+	for (const { row, reason } of unsendable)
+		writer.add(row.requestId, failed('error', reason, null));
+	await writer.land();
 }

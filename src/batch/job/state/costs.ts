@@ -26,12 +26,6 @@ export function guessOutputTokens({ output }: ResolvedOptions, cap?: number | nu
 	};
 }
 
-/** Whether a usable price is known for the model. */
-export function isPriced(prices: PriceList, options: ResolvedOptions, model: string): boolean {
-	const usage = { inputTokens: 1, outputTokens: guessOutputTokens(options).expected };
-	return prices.costUsd(model, usage, 'batch') !== null;
-}
-
 /** Unknown plus anything is unknown. */
 export const addUsd = (a: number | null, b: number | null) =>
 	a === null || b === null ? null : a + b;

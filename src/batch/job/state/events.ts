@@ -15,7 +15,7 @@ export type JobEvent =
 	| { kind: 'preflightDone' }
 	| { kind: 'vendorProbed'; isDown: boolean };
 
-/** A part of `advance`. It yields each event as it happens, so that a later error loses none. */
+/** A part of `advance`. It yields what happened, also when it goes on to throw. */
 export type Phase<Result = void> = AsyncGenerator<JobEvent, Result>;
 
 /** Runs a phase to its end, and adds its events to `events`. */
@@ -24,16 +24,6 @@ export async function runPhase<Result>(phase: Phase<Result>, events: JobEvent[])
 		const next = await phase.next();
 		if (next.done) return next.value;
 		events.push(next.value);
-	}
-}
-
-/** The reverse, for work that runs tasks side by side and so cannot yield as it goes. */
-export async function* toPhase(work: (events: JobEvent[]) => Promise<void>): Phase {
-	const events: JobEvent[] = [];
-	try {
-		await work(events);
-	} finally {
-		yield* events;
 	}
 }
 

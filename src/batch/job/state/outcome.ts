@@ -9,6 +9,7 @@ export interface RowAnswer {
 	customId: string | null;
 	output: JsonValue;
 	error: string | null;
+	/** What came, for an `invalid_output`. */
 	rawOutput: string | null;
 	model: string | null;
 	usage: Usage | null;
@@ -41,9 +42,12 @@ export function failed(status: RowStatus, error: string, retry: RetryKind | null
 	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
 }
 
-export const EXPIRED = 'The batch expired before the vendor ran this row. It was not billed.';
-export const CANCELLED =
-	'The batch was cancelled before the vendor ran this row. It was not billed.';
+/** A batch is cancelled on purpose, so only the rows of an expired one are sent again. */
+export function notRun(status: 'expired' | 'cancelled'): RowOutcome {
+	const ended = status === 'expired' ? 'expired' : 'was cancelled';
+	const message = `The batch ${ended} before the vendor ran this row. It was not billed.`;
+	return failed(status, message, status === 'expired' ? 'free' : null);
+}
 
 export interface OutcomeRules {
 	adapter: BatchAdapter;
@@ -83,19 +87,13 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 }
 
 function unanswered({ providerStatus, error }: RawResultItem): RowOutcome {
-	if (providerStatus === 'expired') return failed('expired', EXPIRED, 'free');
-	// Someone cancelled it on purpose, so it is not sent again.
-	if (providerStatus === 'cancelled') return failed('cancelled', CANCELLED, null);
+	if (providerStatus === 'expired' || providerStatus === 'cancelled') return notRun(providerStatus);
 	const message = error?.message ?? 'The vendor refused this row and gave no reason';
 	return failed('error', message, error?.retryable ? 'free' : null);
 }
 
-function priceOf(
-	{ usage, model: reported }: RawResultItem,
-	{ prices, model }: OutcomeRules,
-	mode: CallMode,
-): number | null {
+function priceOf({ usage, model }: RawResultItem, rules: OutcomeRules, mode: CallMode) {
 	if (!usage) return null;
-	const cost = reported ? prices.costUsd(reported, usage, mode) : null;
-	return cost ?? (model ? prices.costUsd(model, usage, mode) : null);
+	const cost = model ? rules.prices.costUsd(model, usage, mode) : null;
+	return cost ?? (rules.model ? rules.prices.costUsd(rules.model, usage, mode) : null);
 }

@@ -36,16 +36,13 @@ type ParsedOptions = z.output<typeof jobOptions>;
 /** How rows are bought: in batches at half price, or as ordinary calls at the full price. */
 export type Tier = ParsedOptions['tier'];
 
-export interface JobOptions extends Partial<ParsedOptions> {
-	/** For the requests that name none. */
-	model?: string;
-	output?: OutputFormat;
-}
-
 export interface ResolvedOptions extends ParsedOptions {
+	/** For the requests that name none. */
 	model?: string;
 	output: OutputFormat;
 }
+
+export type JobOptions = Partial<ResolvedOptions>;
 
 /** Frozen into the job at submit. */
 export interface JobSettings extends ResolvedOptions {
@@ -61,11 +58,8 @@ export interface JobSettings extends ResolvedOptions {
 }
 
 export function resolveOptions({ model, output, ...options }: JobOptions): ResolvedOptions {
-	return withTier({
-		...parseFields(jobOptions, options),
-		model,
-		output: output ?? { kind: 'text' },
-	});
+	const parsed = parseFields(jobOptions, options);
+	return withTier({ ...parsed, model, output: output ?? { kind: 'text' } });
 }
 
 /** A deadline of 0 is how users, and stored jobs that have no `tier`, ask for the standard tier. */

@@ -43,7 +43,8 @@ export function terminalReason(counts: RowCounts, stop?: JobStop | null): Termin
 }
 
 export function summarize(view: JobView): JobSummary {
-	const { job, counts, pending, batches } = view;
+	const { job, counts, batches } = view;
+	const pending = new Map(view.pending);
 	const own = batches.filter((batch) => batch.job === job.seq);
 	const sum = (of: BatchRecord[], amount: (batch: BatchRecord) => number) =>
 		of.reduce((total, batch) => total + amount(batch), 0);

@@ -22,9 +22,8 @@ interface Tally {
 }
 
 /** A job as it stands. */
-export interface JobView extends Omit<Tally, 'basis' | 'pending'> {
+export interface JobView extends Tally {
 	job: Job;
-	pending: Map<number, number>;
 	/** The batches it paid for, and those of other jobs that hold its rows. */
 	batches: BatchRecord[];
 }
@@ -54,9 +53,9 @@ export async function viewJob(context: BatchContext, jobId: string): Promise<Job
 		// An earlier release ended it.
 		tally = await store.change(job.scope, (tx) => freezeJob(tx, job));
 	}
-	const pending = new Map(tally.pending);
-	const batches = await readJobBatches(store, job.seq, [...pending.keys()]);
-	return { ...tally, job, pending, batches };
+	const holders = tally.pending.map(([batch]) => batch);
+	const batches = await readJobBatches(store, job.seq, holders);
+	return { ...tally, job, batches };
 }
 
 /** Fixes an ended job's statuses and counts, whatever later jobs do with the requests it shares. */

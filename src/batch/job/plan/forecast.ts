@@ -1,0 +1,58 @@
+import { LlmBatchInputError } from '../../contract';
+import { addUsd, estimateTokens, formatUsd, guessOutputTokens, roundUsd } from '../state';
+import type { OutputGuess } from '../state';
+import type { InputReader } from './read-input';
+import type { NormalRequest } from './request-normalizer';
+
+export type RowSize = ReturnType<typeof sizeOf>;
+
+/** What is remembered of a row, to price it if it turns out to need sending. */
+export function sizeOf(index: number, { shared: { fields }, prompt, attachments }: NormalRequest) {
+	const files = attachments?.map((file) =>
+		'url' in file ? file : { ...file, chunk: 0, bytes: Buffer.byteLength(file.base64, 'base64') },
+	);
+	const tokens = estimateTokens({ shared: fields, prompt, attachments: files });
+	return { index, model: fields.model, cap: fields.maxTokens, tokens };
+}
+
+/** What the rows come to with answers of the guessed length. The cost is null if a price is unknown. */
+export function forecast(
+	{ options, prices }: InputReader,
+	rows: RowSize[],
+	guess: keyof OutputGuess,
+) {
+	const mode = options.tier === 'standard' ? 'ordinary' : 'batch';
+	const total = { inputTokens: 0, outputTokens: 0 };
+	let costUsd: number | null = 0;
+	for (const { model, cap, tokens: inputTokens } of rows) {
+		const outputTokens = guessOutputTokens(options, cap)[guess];
+		total.inputTokens += inputTokens;
+		total.outputTokens += outputTokens;
+		costUsd = addUsd(costUsd, prices.costUsd(model, { inputTokens, outputTokens }, mode));
+	}
+	return { ...total, costUsd: roundUsd(costUsd) };
+}
+
+/** Throws unless the rows are expected to fit the budget. */
+export function assertWithinBudget(input: InputReader, rows: RowSize[], budget: number): void {
+	const unpriced = input.unpricedModel();
+	if (unpriced !== undefined) {
+		throw new LlmBatchInputError(
+			`'Max Cost (USD)' cannot be kept, because the price of ${unpriced} is unknown`,
+			"Set 'Input Price per Million Tokens' and 'Output Price per Million Tokens', or remove the budget. Nothing was sent.",
+		);
+	}
+	if (input.requests.usesTools) {
+		throw new LlmBatchInputError(
+			"'Max Cost (USD)' cannot be kept, because the tools in 'Request Parameters' have no known price",
+			'Remove the tools or the budget. Nothing was sent.',
+		);
+	}
+	const expected = forecast(input, rows, 'expected').costUsd ?? 0;
+	if (expected > budget) {
+		throw new LlmBatchInputError(
+			`The estimated cost of ${formatUsd(expected)} is over the 'Max Cost (USD)' of ${formatUsd(budget)}`,
+			"Raise the budget, send fewer rows, or set 'Max Tokens' if the answers are short. Nothing was sent.",
+		);
+	}
+}
