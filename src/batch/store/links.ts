@@ -16,7 +16,8 @@ export interface StatusRules {
 	stopStatus: RowStatus | null;
 }
 
-export interface UnsentRow {
+/** A status that is the row's own, and not that of its request. */
+export interface RowReason {
 	row_index: number;
 	status: RowStatus;
 	reason: string;
@@ -79,9 +80,24 @@ export async function linkRequests(
 		.execute();
 }
 
-export async function linkUnsentRows({ db }: Sql, job: number, rows: UnsentRow[]): Promise<void> {
-	const links = rows.map((row) => ({ job, ...row }));
-	for (const slice of slices(links, 1000)) await db.insertInto('links').values(slice).execute();
+export async function saveReasons({ db }: Sql, job: number, rows: RowReason[]): Promise<void> {
+	// Postgres has no place for a NUL in text.
+	const links = rows.map((row) => ({ job, ...row, reason: row.reason.replaceAll('\0', '') }));
+	const upsert = db
+		.insertInto('links')
+		.onConflict((conflict) =>
+			conflict.columns(['job', 'row_index']).doUpdateSet({ reason: sql`excluded.reason` }),
+		);
+	for (const slice of slices(links, 1000)) await upsert.values(slice).execute();
+}
+
+/** The failed rows whose request another job may try again. */
+export function readRetryableRows(store: Sql, rules: StatusRules) {
+	return jobRows(store, rules)
+		.select(['links.row_index', 'requests.id', 'requests.status', 'requests.answer'])
+		.where('requests.retry', 'is not', null)
+		.$narrowType<{ id: number; status: RowStatus; answer: number }>()
+		.execute();
 }
 
 export const ownRequestId = (job: number, row: number) => job * MAX_ROWS_PER_JOB + row;

@@ -28,3 +28,22 @@ test('an ended job that was stored unfrozen reads as it did, and is frozen from 
 	expect((await world.check(jobId)).job).toEqual(job);
 	expect(statusesOf(await world.rows(jobId))).toEqual(Array(4).fill('cancelled'));
 });
+
+test('a failed row keeps its reason when a job that shares its request answers it', async () => {
+	let isDown = true;
+	const answer = ({ prompt }) =>
+		isDown &&
+		prompt !== 'Row 0.' && { error: { status: 500, message: `No luck\0 with ${prompt}` } };
+	const world = await createWorld({ answer });
+	const first = await world.plan(prompts, { maxAttempts: 1 });
+	const second = await world.plan(prompts);
+	const { rows } = await world.finish(first);
+	expect(rows[2].metadata.error).toContain('with Row 2.');
+	isDown = false;
+	expect(statusesOf((await world.finish(second)).rows)).toEqual(Array(4).fill('success'));
+	const later = await world.rows(first);
+	expect(statusesOf(later)).toEqual(['success', 'error', 'error', 'error']);
+	expect(later.map(({ metadata }) => metadata.error)).toEqual(
+		rows.map(({ metadata }) => metadata.error?.replace('\0', '') ?? null),
+	);
+});

@@ -1,6 +1,5 @@
 import { readJobBatches, type BatchRecord } from '../../store';
-import { failed, isUnsettled } from '../state';
-import type { JobContext, JobEvent, Phase, QueueRefusal } from '../state';
+import { failed, isUnsettled, type JobContext, type JobEvent, type QueueRefusal } from '../state';
 import { failBatch } from './store-results';
 import { markVoid } from './transitions';
 
@@ -10,21 +9,20 @@ export function queuedTokens(batches: readonly BatchRecord[], queue: string): nu
 		.reduce((total, batch) => total + batch.estimated_tokens, 0);
 }
 
+/** What the vendor said, in reply to a create or as the state of a failed batch. */
+interface Reply extends Pick<QueueRefusal, 'limitTokens' | 'retryAfterMs'> {
+	message: string;
+	status?: number;
+}
+
 /** Gives the rows back with their attempts unused, but fails a lone row that can never fit. */
-export async function* handleQueueRefusal(
-	context: JobContext,
-	batch: BatchRecord,
-	refusal: Pick<QueueRefusal, 'limitTokens' | 'retryAfterMs'> & {
-		message: string;
-		status?: number;
-	},
-): Phase {
+export async function* handleQueueRefusal(context: JobContext, batch: BatchRecord, reply: Reply) {
 	const { queue, estimated_tokens: tokens } = batch;
-	const canNeverFit = refusal.status === 413 || tokens > (refusal.limitTokens ?? Infinity);
+	const canNeverFit = reply.status === 413 || tokens > (reply.limitTokens ?? Infinity);
 	if (batch.request_count === 1 && canNeverFit) {
-		await failBatch(context, batch, failed('error', refusal.message, null));
+		await failBatch(context, batch, failed('error', reply.message, null));
 	} else if (await markVoid(context, batch)) {
-		yield await refusalEvent(context, { ...refusal, queue, tokens });
+		yield await refusalEvent(context, { ...reply, queue, tokens });
 	}
 }
 

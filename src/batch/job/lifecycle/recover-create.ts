@@ -92,11 +92,8 @@ async function* lookUp(context: JobContext, batch: BatchRecord): Phase<Lookup> {
 }
 
 /** Where batches have no label, only the key in a candidate's results shows whose it is. */
-async function proveByResults(
-	{ adapter, store }: JobContext,
-	batch: BatchRecord,
-	notBefore: number,
-): Promise<Lookup> {
+async function proveByResults(context: JobContext, batch: BatchRecord, notBefore: number) {
+	const { adapter, store } = context;
 	const notAfter = batch.lease_until + LATE_CREATE + CLOCK_SKEW;
 	const listed = await adapter.listOrphanCandidates(batch.request_count, notBefore);
 	const ids = listed.map(({ batchId }) => batchId);

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { DAY } from '../../contract';
 import type { JobRecord, Sql } from '../../store';
 import { findJob, insertJob, updateJob } from '../../store/jobs';
-import { linkRequests, linkUnsentRows, ownRequestId, ROWS_PER_QUERY } from '../../store/links';
+import { linkRequests, ownRequestId, ROWS_PER_QUERY, saveReasons } from '../../store/links';
 import { deleteJob } from '../../store/purge';
 import { insertRequests } from '../../store/requests';
 import { digestOf } from '../../util';
@@ -123,5 +123,5 @@ async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, mat
 		await insertRequests(tx, firstId, newKeys);
 		await linkRequests(tx, job, first, ids);
 	}
-	await linkUnsentRows(tx, job, unsent);
+	await saveReasons(tx, job, unsent);
 }

@@ -1,6 +1,6 @@
 import { LlmBatchInputError, type BatchAdapter, type BatchRequestInput } from '../../contract';
 import { compileOutput } from '../../output';
-import { MAX_ROWS_PER_JOB, type UnsentRow } from '../../store';
+import { MAX_ROWS_PER_JOB, type RowReason } from '../../store';
 import { digestOf } from '../../util';
 import { guessOutputTokens, loadPrices, resolveOptions } from '../state';
 import type { BatchContext, JobOptions, JobOrigin } from '../state';
@@ -35,7 +35,7 @@ export async function openInput({ adapter, credentialKey }: BatchContext, input:
 	const prices = await loadPrices(adapter, options);
 	// One per row; null where the row is not sent.
 	const keys: (string | null)[] = [];
-	const unsent: UnsentRow[] = [];
+	const unsent: RowReason[] = [];
 
 	/** Gives the next row's request, if it is to be sent. */
 	function read(given: JobRow): NormalRequest | undefined {
@@ -52,8 +52,7 @@ export async function openInput({ adapter, credentialKey }: BatchContext, input:
 			keys.push(request.key);
 			return request;
 		}
-		// Postgres has no place for a NUL in text.
-		unsent.push({ row_index: index, status: row.status, reason: row.reason.replaceAll('\0', '') });
+		unsent.push({ row_index: index, status: row.status, reason: row.reason });
 		keys.push(null);
 		return undefined;
 	}

@@ -3,7 +3,7 @@ import type { FileHandle } from 'node:fs/promises';
 
 import { readAnswers, type Store } from '../../store';
 import { openTemporaryFile } from '../../util';
-import { unpackAnswer, type StoredAnswer } from '../state';
+import { parseAnswers, unpackAnswer, type StoredAnswer } from '../state';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
 const MEMORY_CHARACTERS = 48_000_000;
@@ -41,7 +41,7 @@ export class AnswerReader {
 			await this.moveToFile(oldest);
 		}
 		for (const { id, job, vendor_id: batchId, body } of await readAnswers(this.store, ids)) {
-			const answers = new Map((JSON.parse(body) as StoredAnswer[]).map((one) => [one[0], one]));
+			const answers = parseAnswers(body);
 			const size = { characters: body.length, charactersPerAnswer: body.length / answers.size };
 			const chunk = { job, batchId, answers, ...size };
 			this.chunks.set(id, chunk);

@@ -54,7 +54,7 @@ export async function* readForeignBatch(
 	context: BatchContext,
 	batchId: string,
 	{ offset = 0, limit = Infinity, statuses }: RowSelection = {},
-): AsyncGenerator<ResultRow[]> {
+): AsyncGenerator<ResultRow[], void> {
 	const { rows, lacking } = await retryAuthFaults(context.clock, () => download(context, batchId));
 	rows.sort(
 		({ metadata: a }, { metadata: b }) =>

@@ -16,11 +16,8 @@ export interface DueRequest extends StoredRequest {
 }
 
 /** The job's rows that should be sent now, in order, a stored chunk at a time. */
-export async function* dueRequests(
-	{ store, signal, job }: JobContext,
-	fromRow = 0,
-	limit = Infinity,
-) {
+export async function* dueRequests(context: JobContext, fromRow = 0, limit = Infinity) {
+	const { store, signal, job } = context;
 	const rules = statusRulesOf(job);
 	const chunkOf = (row: DueRow) => readChunk(store, job.seq, 'requests', row.index);
 	for (; fromRow < job.settings.rowCount && limit > 0; fromRow += DUE_ROWS_PER_QUERY) {

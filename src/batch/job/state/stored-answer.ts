@@ -34,6 +34,10 @@ export function packAnswer(requestId: number, answer: RowAnswer): StoredAnswer {
 	];
 }
 
+/** A stored chunk's answers by request. */
+export const parseAnswers = (body: string) =>
+	new Map((JSON.parse(body) as StoredAnswer[]).map((answer) => [answer[0], answer]));
+
 export function unpackAnswer(stored: StoredAnswer): RowAnswer {
 	const [, customId, output, error, rawOutput, model, finishReason, costUsd, tokens] = stored;
 	const usage = tokens && toUsage(...tokens);

@@ -1,10 +1,12 @@
 import type { BatchRecord, RowProgress, Sql } from '../../store';
 import { readJobBatches } from '../../store/batches';
+import { readAnswers } from '../../store/chunks';
 import { updateJob, updateRunningJob } from '../../store/jobs';
-import { countRows, freezeRows } from '../../store/links';
+import { countRows, freezeRows, readRetryableRows, saveReasons } from '../../store/links';
 import { ROW_STATUSES } from '../../store/tables';
 import type { BatchContext } from './context';
 import { openJob, statusRulesOf, type Job } from './job';
+import { parseAnswers, unpackAnswer } from './stored-answer';
 
 export type RowCounts = Record<RowProgress, number>;
 
@@ -63,10 +65,24 @@ export async function freezeJob(tx: Sql, job: Job): Promise<Tally> {
 	let tally = tallyOf(job);
 	if (!tally || tally.counts.success + tally.counts.skipped < totalOf(tally.counts)) {
 		await freezeRows(tx, statusRulesOf(job));
+		await keepReasons(tx, job);
 		tally = await countJob(tx, job, FINAL);
 	}
 	await updateJob(tx, job.seq, { tally: JSON.stringify({ ...tally, basis: FINAL }) });
 	return tally;
+}
+
+/** A request keeps only its last outcome, so a row that may lose its reason gets a copy. */
+async function keepReasons(tx: Sql, job: Job): Promise<void> {
+	const retryable = await readRetryableRows(tx, statusRulesOf(job));
+	for (const [chunkId, rows] of Map.groupBy(retryable, ({ answer }) => answer)) {
+		const [chunk] = await readAnswers(tx, [chunkId]);
+		const answers = parseAnswers(chunk!.body);
+		const reasons = rows.map(({ id, row_index, status }) => {
+			return { row_index, status, reason: unpackAnswer(answers.get(id)!).error ?? '' };
+		});
+		await saveReasons(tx, job.seq, reasons);
+	}
 }
 
 const tallyOf = (job: Job) => JSON.parse(job.tally ?? 'null') as Tally | null;
