@@ -1,7 +1,7 @@
 import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
 
 import { callerOf } from '../runtime/executions';
-import { waitsForSubExecutions } from '../runtime/n8n-version';
+import { waitsForSubExecutions, workflowSettings } from '../runtime/n8n-version';
 import type { WaitSettings } from './wait-settings';
 
 /** Gives the execution that waits for this one, and why this one must not park, if there is either. */
@@ -34,7 +34,7 @@ function ownObstacle(node: IExecuteFunctions): string | undefined {
 		return 'the command line cannot resume an execution';
 	}
 	if (!node.getWorkflow().id) return 'the workflow is not saved';
-	if (node.getWorkflowSettings().executionOrder !== 'v1') {
+	if (workflowSettings(node).executionOrder !== 'v1') {
 		return "the workflow's settings have the legacy 'Execution Logic'. Change it to v1";
 	}
 	return node.getExecuteData().source?.main?.[0] ? undefined : 'no node comes before this one';

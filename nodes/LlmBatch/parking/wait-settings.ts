@@ -3,6 +3,7 @@ import { z } from 'zod/v4';
 
 import { LlmBatchInputError, numberField, parseFields, type JobOptions } from '../../../src/batch';
 import { waitOptions } from '../descriptions/wait-options';
+import { workflowSettings } from '../runtime/n8n-version';
 import { readOptions } from '../runtime/options';
 
 /** A vendor may take this long over one batch. */
@@ -36,7 +37,7 @@ export function assertTimeToWait(
 	{ tier, deadlineMinutes }: JobOptions,
 ): void {
 	const { EXECUTIONS_TIMEOUT = -1, EXECUTIONS_TIMEOUT_MAX = 3600 } = process.env;
-	const timeout = node.getWorkflowSettings().executionTimeout ?? Number(EXECUTIONS_TIMEOUT);
+	const timeout = workflowSettings(node).executionTimeout ?? Number(EXECUTIONS_TIMEOUT);
 	if (!(timeout > 0) || tier === 'standard' || deadlineMinutes === 0) return;
 	const cap = Number(EXECUTIONS_TIMEOUT_MAX);
 	const minutes = Math.min(timeout, cap > 0 ? cap : Infinity) / 60;

@@ -1,6 +1,7 @@
 import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
 
 import type { ExecutionState } from '../../../src/batch';
+import { workflowSettings } from './n8n-version';
 
 /** The execution that waits for this one. */
 export function callerOf(data: IRunExecutionData | undefined): string | undefined {
@@ -13,7 +14,7 @@ export async function executionState(
 	node: IExecuteFunctions,
 	ids: string,
 ): Promise<ExecutionState> {
-	const { saveDataErrorExecution, saveDataSuccessExecution } = node.getWorkflowSettings();
+	const { saveDataErrorExecution, saveDataSuccessExecution } = workflowSettings(node);
 	// A workflow that keeps only its successes has told us what a missing record means.
 	const goneIsFailed = saveDataErrorExecution === 'none' && saveDataSuccessExecution !== 'none';
 	let state: ExecutionState = 'succeeded';

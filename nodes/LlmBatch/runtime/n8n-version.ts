@@ -1,3 +1,5 @@
+import type { IExecuteFunctions, Workflow } from 'n8n-workflow';
+
 import { LlmBatchInputError } from '../../../src/batch';
 
 /** n8n does not tell a node its version, but it is the main program. Unknown counts as new. */
@@ -15,6 +17,10 @@ const isBefore = (version: string | undefined, least: string) =>
 
 /** Earlier releases resume a caller each time its sub-execution wakes, not only when it ends. */
 export const waitsForSubExecutions = () => !isBefore(n8nVersion(), '2.9');
+
+/** The first releases of 1.123 lack the method. */
+export const workflowSettings = (node: IExecuteFunctions) =>
+	node.getWorkflowSettings?.() ?? (node as unknown as { workflow: Workflow }).workflow.settings;
 
 export function assertSupported(n8n = n8nVersion(), nodeJs = process.versions.node): void {
 	if (!isBefore(n8n, '1.123') && !isBefore(nodeJs, '22.16')) return;
