@@ -3,6 +3,7 @@ const { mkdir, writeFile } = require('node:fs/promises');
 const { join } = require('node:path');
 const { name: packageName } = require('../../../package.json');
 const { chain, waitFor } = require('../../../scripts/n8n');
+const { N8N_VERSIONS } = require('../../../scripts/n8n/install-n8n');
 const { createFakeVendor } = require('../../fake-vendor');
 const { editorRows, lookBack, webhookRows } = require('./nodes');
 const { startSink } = require('./sink');
@@ -82,7 +83,7 @@ async function createFlow(n8n, vendor, definition, settings) {
 		/** n8n starts the triggers after it has answered. Rejects with the error of one that fails. */
 		async publish() {
 			await n8n.activateWorkflow(workflow);
-			if (n8n.version.startsWith('1.')) return flow;
+			if (n8n.version !== N8N_VERSIONS.newest) return flow;
 			const { triggers } = await until('the workflow to be published', async () => {
 				const state = await n8n.request('GET', `/workflows/${workflow.id}/publication-status`);
 				return state.status !== 'in_progress' && state;
