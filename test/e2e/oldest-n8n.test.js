@@ -9,8 +9,11 @@ const { firings, followChannel } = require('./support/trigger');
 const { expectAnswered, expectBilled, expectDelivered, hintsOf, jsonOf, makeRows } = rowChecks;
 const rows = makeRows(4);
 
+// Without a pool, the SQLite driver of n8n 1.x mixes up transactions that overlap.
+const settings = { version: N8N_VERSIONS.oldest, env: { DB_SQLITE_POOL_SIZE: 2 } };
+
 describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
-	sideBySide(async () => ({ n8n: await startN8n({ version: N8N_VERSIONS.oldest }) }), {
+	sideBySide(async () => ({ n8n: await startN8n(settings) }), {
 		async 'Run answers 2,000 rows from the editor'(scene) {
 			await scene.crash();
 			const many = makeRows(2000);
@@ -36,6 +39,19 @@ describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
 				expect(await flow.all()).toMatchObject([{ id }]);
 			},
 		),
+
+		async 'a failed row leaves by the error output with its own fields'(scene) {
+			await scene.crash();
+			const error = { status: 400, message: 'Not this one' };
+			scene.vendor.answer = ({ prompt }) => (prompt === rows[2].text ? { error } : undefined);
+			const run = { ...(await scene.nodesFor()).run(), onError: 'continueErrorOutput' };
+			const execution = await (await scene.editorFlow(rows, [run])).run();
+
+			expectDelivered(execution, rows.toSpliced(2, 1));
+			expect(execution.outputs.Run[1]).toMatchObject([
+				{ json: { ...rows[2], error: expect.stringContaining('Not this one') } },
+			]);
+		},
 
 		async 'a sub-workflow holds, and says why'(scene) {
 			await scene.crash();

@@ -328,6 +328,64 @@ sideBySide(async () => ({ n8n: await startN8n() }), {
 		},
 	),
 
+	...forEach(
+		['its error output', 'a Sort node', 'a second caller', 'many emoji'],
+		(risk) => `a sub-workflow with ${risk} holds, and its caller gets the right rows`,
+		async ({ vendor, nodesFor, flow, webhookFlow }, risk) => {
+			vendor.durationMs = 15_000;
+			const given = risk === 'many emoji' ? makeRows(500, '🙂') : rows;
+			const error = { status: 400, message: 'Not this one' };
+			const run = (await nodesFor()).run();
+			const steps = [subTrigger(), run];
+			let expected = given;
+			if (risk === 'its error output') {
+				run.onError = 'continueErrorOutput';
+				vendor.answer = ({ prompt }) => (prompt === rows[0].text ? { error } : undefined);
+				expected = rows.slice(1);
+			} else if (risk === 'a Sort node') {
+				const sortField = [{ fieldName: 'id', order: 'descending' }];
+				steps.push(stock('Sort', 'sort', 1, { sortFieldsUi: { sortField } }));
+				expected = rows.toReversed();
+			}
+			const sub = await (await flow(steps)).publish();
+			const middle = async () => await (await flow([subTrigger(), callSub(sub)])).publish();
+			const caller = await webhookFlow([
+				callSub(risk === 'a second caller' ? await middle() : sub),
+			]);
+
+			expectDelivered(await caller.call(given), expected);
+			const [{ id }] = await sub.all();
+			expect(hintsOf(await sub.ended(id))[0]).toContain('Always Park');
+		},
+	),
+
+	async 'emoji come out intact of a loop whose execution n8n reloads in slices'(scene) {
+		const { vendor } = scene;
+		vendor.answer = ({ prompt }) => ({ text: prompt });
+		const many = makeRows(4000, '😀🎉🚀🌍'.repeat(40));
+		const loop = stock('Loop', 'splitInBatches', 3, { batchSize: 2000 });
+		// Counted inside n8n, as reading the execution back would damage it anew.
+		const fields = "$json.data.map((row) => row.text + row.output).join('')";
+		const count = stock('Count', 'set', 3.4, {
+			mode: 'raw',
+			jsonOutput: `={{ { damaged: ${fields}.split('\ufffd').length - 1, rows: $json.data.length } }}`,
+		});
+		const all = stock('All', 'aggregate', 1, { aggregate: 'aggregateAllItemData' });
+		const workflow = chain(...webhookRows(), loop, all, count, (await scene.nodesFor()).run());
+		delete workflow.connections.Count;
+		connect(workflow, 'Loop', 1, 'Run');
+		connect(workflow, 'Run', 0, 'Loop');
+		const flow = await (await scene.flow(workflow)).publish();
+		const id = await flow.park(many);
+		vendor.finishAll();
+		await until('the second turn', () => vendor.batches.length === 2);
+		await flow.parked();
+		vendor.release();
+
+		expect(jsonOf(await flow.ended(id), 'Count')).toEqual([{ damaged: 0, rows: 4000 }]);
+		expectBilled(vendor, many);
+	},
+
 	async 'Always Park parks in a sub-workflow that is given one item'(scene) {
 		const run = (await scene.nodesFor()).run({ waitMode: 'parkAlways' });
 		const sub = await (await scene.flow([subTrigger(), run])).publish();

@@ -89,6 +89,31 @@ describe('a parked Run', () => {
 		expect(billed()).toEqual({ 'a 🙂': 1, two: 1 });
 	});
 
+	test("repairs other nodes' items too, and keeps a row's own replacement character", async () => {
+		const first = [{ id: 1, text: 'one', note: '\ufffd 🙂🎉' }];
+		const trim = code('Trim', (items) => [
+			items.map(({ json }) => ({ json: { text: json.text } })),
+		]);
+		const nodes = [trim, parkingNode(), sink('Back', "={{ $('Source').item.json.note }}")];
+		const run = await park(nodes, first);
+		run.saved = run.saved.replaceAll('🎉', '\ufffd\ufffd');
+		await finish();
+
+		expect(jsonOf(run, 'Back')).toEqual([{ value: first[0].note }]);
+		expect(
+			run.data.resultData.runData.Batch[0].metadata.subNodeExecutionData.metadata.emoji,
+		).toEqual([]);
+	});
+
+	test("is not stopped by an earlier node's item that refers to itself", async () => {
+		const looped = { text: 'one' };
+		looped.self = looped;
+		const trim = code('Trim', () => [[{ json: { text: 'one' } }]]);
+		const run = await park([trim, parkingNode()], [looped]);
+		await finish();
+		expect(jsonOf(run)).toMatchObject([{ output: answerFor('one') }]);
+	});
+
 	test('parks again if the store is down when it wakes', async () => {
 		const run = await park([parkingNode()]);
 		await breakStore(1);

@@ -6,7 +6,8 @@ import type { Operation } from '../descriptions/scope';
 import { readOutputFormat } from '../items/output-format';
 import { failedItem, failedRows } from '../items/result-items';
 import { parseRowOptions, rowShape, type RowShape } from '../items/row-shape';
-import { withParking, type ItemsOrTicket, type Resumption } from '../parking/with-parking';
+import type { ItemsOrTicket, Ticket } from '../parking/ticket';
+import { withParking } from '../parking/with-parking';
 import { explain, toNodeError } from '../runtime/errors';
 import { assertSupported } from '../runtime/n8n-version';
 import { readOnError } from '../runtime/on-error';
@@ -23,7 +24,7 @@ import { wait } from './wait.operation';
 type Action = (
 	node: IExecuteFunctions,
 	context: BatchContext,
-	resumption: Resumption,
+	ticket?: Ticket,
 ) => Promise<ItemsOrTicket>;
 
 const actions: Record<Operation, Action> = {
@@ -50,8 +51,8 @@ export async function route(node: IExecuteFunctions) {
 			);
 		}
 		if (node.getInputData().length === 0) return [[]];
-		return await withParking(node, (resumption) =>
-			withSession(node, (context) => actions[operation](node, context, resumption)),
+		return await withParking(node, (ticket) =>
+			withSession(node, (context) => actions[operation](node, context, ticket)),
 		);
 	} catch (error) {
 		// With any other error, n8n would report a stopped execution as failed.

@@ -1,17 +1,16 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { bestEffort, LlmBatchInputError, openJob, recordDelivery } from '../../../src/batch';
+import { LlmBatchInputError, openJob, recordDelivery } from '../../../src/batch';
 import type { BatchContext } from '../../../src/batch';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
 import { readJobInput, readVectorLength } from '../items/job-input';
-import { repairInput } from '../items/repair-input';
 import { resultItems } from '../items/result-items';
 import { findUnknownKeptField, parseRowOptions, rowShape } from '../items/row-shape';
 import type { RowOptions } from '../items/row-shape';
 import { assertRowsWillFit, collectItems } from '../items/size-limit';
 import { awaitJobs, openTicket } from '../parking/await-jobs';
+import type { ItemsOrTicket, Ticket } from '../parking/ticket';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
-import type { ItemsOrTicket, Resumption } from '../parking/with-parking';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
 import { hintAtJob, planJob, startJob } from './start-job';
@@ -19,21 +18,16 @@ import { hintAtJob, planJob, startJob } from './start-job';
 export async function run(
 	node: IExecuteFunctions,
 	context: BatchContext,
-	{ ticket, retriedJobIds }: Resumption,
+	ticket?: Ticket,
 ): Promise<ItemsOrTicket> {
 	const inputs = node.getInputData();
 	const options = parseRowOptions(
 		readOptions(node, [...rowShapeOptions, failOnPartialErrorOption]),
 	);
-	// A Retry plans anew, as its settings may have been corrected. The earlier job may be gone.
-	for (const id of retriedJobIds ?? []) {
-		await bestEffort(context, `read job ${id}`, () => repairInput(context, id, inputs));
-	}
 	const waited = await awaitJobs(node, context, ticket ?? (await start(node, context, options)));
 	if (!Array.isArray(waited)) return waited;
 
 	const job = waited[0]!;
-	if (ticket) await repairInput(context, job.jobId, inputs);
 	const delivery = { options, onError: readOnError(node), inputs, withBinaries: true };
 	const rows = await collectItems(
 		resultItems(context, job, { ...delivery, pairedItem: (item) => ({ item }) }),

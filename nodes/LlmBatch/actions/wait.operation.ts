@@ -4,14 +4,14 @@ import { checkJob, isJobId, isTransient, openJob } from '../../../src/batch';
 import type { BatchContext, JobSummary } from '../../../src/batch';
 import { jobItem, readJobId, showProgress } from '../items/job-item';
 import { awaitJobs, openTicket } from '../parking/await-jobs';
+import type { ItemsOrTicket, Ticket } from '../parking/ticket';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
-import type { ItemsOrTicket, Resumption } from '../parking/with-parking';
 import { forEachJobItem } from '../runtime/on-error';
 
 export async function wait(
 	node: IExecuteFunctions,
 	context: BatchContext,
-	{ ticket }: Resumption,
+	ticket?: Ticket,
 ): Promise<ItemsOrTicket> {
 	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
 	const settings = readWaitSettings(node);

@@ -46,7 +46,7 @@ export const waitOptions: INodeProperties[] = [
 				name: 'Always Park',
 				value: 'parkAlways',
 				description:
-					"Also in a sub-workflow that is given one item. Rows are lost if its caller runs it 'once for each item'.",
+					"In any sub-workflow too. Its caller must use 'Run once with all items', and must not look rows up in earlier nodes.",
 			},
 			{
 				name: 'Hold',

@@ -14,6 +14,7 @@ import {
 } from '../../../src/batch';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount } from '../runtime/hints';
+import { detailsField } from '../runtime/n8n-version';
 import type { StoredItem } from './input-rows';
 import { rowShape, type RowOptions, type RowShape } from './row-shape';
 
@@ -53,7 +54,7 @@ function toItem(
 		routesErrors && hasFailed(metadata)
 			? {
 					error: metadata.error ?? metadata.status,
-					details: delivery.isUnpaired ? { ...metadata, input: input.json } : metadata,
+					[detailsField]: delivery.isUnpaired ? { ...metadata, input: input.json } : metadata,
 				}
 			: shape(input.json, row);
 	// A good row may have only such columns. A key with no value keeps it off the error output.

@@ -33,10 +33,12 @@ function sizeOf(value: unknown): number {
 const sizeOfAll = (items: INodeExecutionData[]) =>
 	items.reduce((total, { json }) => total + sizeOf(json), 0);
 
-/** Refuses rows that will not fit with their answers. Only a vector's length is known beforehand. */
+/** The least that the rows take once answered. Only a vector's length is known beforehand. */
+export const answeredSize = (items: INodeExecutionData[], vectorLength = 0) =>
+	sizeOfAll(items) + items.length * (METADATA_CHARACTERS + vectorLength * NUMBER_CHARACTERS);
+
 export function assertRowsWillFit(items: INodeExecutionData[], vectorLength: number): void {
-	const added = METADATA_CHARACTERS + vectorLength * NUMBER_CHARACTERS;
-	const size = sizeOfAll(items) + items.length * added;
+	const size = answeredSize(items, vectorLength);
 	// The rest is room for text answers, and for the other nodes' data.
 	const limit = 0.8 * ceiling();
 	if (size <= limit) return;

@@ -21,7 +21,7 @@ import { withSession } from '../runtime/session';
 import { awaitJobs, openTicket } from './await-jobs';
 import { isStartingUp } from './sleep';
 import type { Ticket } from './ticket';
-import { withParking, type Resumption } from './with-parking';
+import { withParking } from './with-parking';
 
 export interface Format1Ticket extends Pick<Ticket, 'jobIds' | 'settings' | 'timeoutAt' | 'state'> {
 	format: 1;
@@ -45,7 +45,7 @@ export async function runFormat1Step(node: IExecuteFunctions, step: string, old:
 async function collect(node: IExecuteFunctions, old: Format1Ticket) {
 	const { jobIds, settings, timeoutAt, state, parentExecutionId: callerId } = old;
 	const first = { ...openTicket(node, settings, new Map()), jobIds, timeoutAt, state, callerId };
-	const work = ({ ticket }: Resumption) =>
+	const work = (ticket?: Ticket) =>
 		withSession(node, async (context) => {
 			const waited = await awaitJobs(node, context, ticket!);
 			return Array.isArray(waited) ? await deliver(node, context, old, waited) : waited;

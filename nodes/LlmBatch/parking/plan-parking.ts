@@ -1,8 +1,16 @@
-import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
+import type { IExecuteFunctions } from 'n8n-workflow';
 
+import { answeredSize } from '../items/size-limit';
 import { callerOf } from '../runtime/executions';
 import { waitsForSubExecutions, workflowSettings } from '../runtime/n8n-version';
+import { noteEmoji } from './emoji';
 import type { WaitSettings } from './wait-settings';
+
+/** The nodes that are known to give one item for each item, in order. */
+const KEEPS_ROWS = /^n8n-nodes-base\.(executeWorkflowTrigger|set|noOp|renameKeys|dateTime)$/;
+
+/** With its answers and the caller's own data, this much may pass the 1 MiB that n8n reloads safely. */
+const SAFE_CHARACTERS = 200_000;
 
 /** Gives the execution that waits for this one, and why this one must not park, if there is either. */
 export async function planParking(
@@ -11,22 +19,14 @@ export async function planParking(
 ): Promise<{ callerId?: string; obstacle?: string }> {
 	const obstacle = ownObstacle(node);
 	if (obstacle || node.getMode() !== 'integrated') return { obstacle };
-	let data = await node.getExecutionDataById(node.getExecutionId());
-	const callerId = callerOf(data);
-	if (callerId && !waitsForSubExecutions()) {
+	const callerId = callerOf(await node.getExecutionDataById(node.getExecutionId()));
+	if (!callerId) return {};
+	if (!waitsForSubExecutions()) {
 		return { obstacle: 'n8n before 2.9 does not wait for a sub-workflow that parks' };
 	}
-	// A caller in "once for each item" mode would lose items, and one item is the only sign of it.
-	for (let id = callerId; id && waitMode !== 'parkAlways'; id = callerOf(data)) {
-		if (startItemCount(data!) === 1) {
-			return {
-				obstacle:
-					"its sub-workflow was called with one item. If Execute Sub-workflow is set to 'Run once with all items', set 'Wait Mode' to Always Park",
-			};
-		}
-		data = await node.getExecutionDataById(id);
-	}
-	return { callerId };
+	const risk = waitMode === 'parkAlways' ? undefined : await riskToCaller(node, callerId);
+	const remedy = "If that cannot harm the calling workflow, set 'Wait Mode' to Always Park";
+	return { callerId, obstacle: risk && `it is in a sub-workflow ${risk}. ${remedy}` };
 }
 
 function ownObstacle(node: IExecuteFunctions): string | undefined {
@@ -40,10 +40,20 @@ function ownObstacle(node: IExecuteFunctions): string | undefined {
 	return node.getExecuteData().source?.main?.[0] ? undefined : 'no node comes before this one';
 }
 
-/** n8n saves an execution as it starts, and again only if it parks or saves its progress. */
-function startItemCount({ resultData, executionData }: IRunExecutionData): number | undefined {
-	const start = Object.values(resultData.runData)
-		.flat()
-		.find(({ source }) => source.length === 0);
-	return (start ?? executionData?.nodeExecutionStack[0])?.data?.main?.[0]?.length;
+/** The ways in which n8n gives wrong rows to the caller of any sub-workflow that parks. */
+async function riskToCaller(node: IExecuteFunctions, callerId: string) {
+	const { name, onError, executeOnce, parameters } = node.getNode();
+	const items = node.getExecuteData().data.main![0]!;
+	// One item is the only sign of that mode.
+	if (items.length === 1) return "that got one item, and 'Run once for each item' would lose rows";
+	const others = [...node.getParentNodes(name), ...node.getChildNodes(name)];
+	const skipsRows = (parameters.options as { inFlight?: string } | undefined)?.inFlight === 'skip';
+	const dropsRows = onError === 'continueErrorOutput' || executeOnce || skipsRows;
+	const mayReorder = others.some(({ type, disabled }) => !disabled && !KEEPS_ROWS.test(type));
+	// A workflow between this one and the first cannot be seen from here.
+	if (dropsRows || mayReorder || callerOf(await node.getExecutionDataById(callerId))) {
+		return "that may drop or reorder rows, after which $('Node').item in its caller would give another row";
+	}
+	const isFragile = answeredSize(items) > SAFE_CHARACTERS && noteEmoji(node).length > 0;
+	return isFragile ? 'with many rows and emoji, which n8n may damage for its caller' : undefined;
 }

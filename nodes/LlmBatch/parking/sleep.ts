@@ -15,6 +15,7 @@ import type {
 } from 'n8n-workflow';
 
 import { SECOND } from '../../../src/batch';
+import { noteEmoji, restoreEmoji, type EmojiNote } from './emoji';
 
 /** The two runs follow each other in one process, so no row of a user's can hold this. */
 const SLEEP_CALL_ID = randomUUID();
@@ -29,6 +30,7 @@ interface Sleep<Memo> {
 	memo: Memo;
 	source: ISourceData;
 	runIndex: number;
+	emoji: EmojiNote[];
 	/** Set by the first run once n8n has done all that this file relies on. */
 	hasSlept?: true;
 }
@@ -39,9 +41,10 @@ export const isStartingUp = () => process.uptime() * SECOND < START_UP;
 export function requestSleep<Memo>(node: IExecuteFunctions, memo: Memo): EngineRequest {
 	const entry = node.getExecuteData();
 	const runIndex = node.getWorkflowDataProxy(0).$thisRunIndex;
-	const sleep: Sleep<Memo> = { memo, source: node.getInputSourceData(), runIndex };
+	const source = node.getInputSourceData();
+	const sleep: Sleep<Memo> = { memo, source, runIndex, emoji: noteEmoji(node) };
 	// A Retry with the saved workflow skips the second run, and would pass its input on unanswered.
-	entry.data = { main: [sourceItems(node, sleep.source).concat(TRIPWIRE)] };
+	entry.data = { main: [sourceItems(node, source).concat(TRIPWIRE)] };
 	const call = { actionType: 'ExecutionNodeAction', type: 'main', id: SLEEP_CALL_ID } as const;
 	const action = { ...call, nodeName: entry.node.name, input: { sleep }, metadata: {} };
 	return { actions: [action], metadata: sleep };
@@ -74,13 +77,10 @@ export async function fallAsleep<Memo>(
 	const shared = entry.node;
 	delete shared.rewireOutputLogTo;
 	// On resuming, n8n disables this run's node and passes its data on. The second run needs its own.
-	entry.node = {
-		...shared,
-		alwaysOutputData: false,
-		continueOnFail: false,
-		// A sub-execution's failure is reported here. It is dropped where no wire would carry it on.
-		onError: shared.onError === 'continueErrorOutput' ? 'stopWorkflow' : 'continueErrorOutput',
-	};
+	const own = { ...shared, alwaysOutputData: false, continueOnFail: false };
+	// It also reports a sub-execution's failure there, which is dropped where no wire carries it on.
+	const onError = shared.onError === 'continueErrorOutput' ? 'stopWorkflow' : 'continueErrorOutput';
+	entry.node = Object.assign(own, { toJSON: () => ({ ...own, onError, toJSON: undefined }) });
 	entry.data = { main: [[]] };
 	// Otherwise each sleep would leave an empty run on the node.
 	entry.runIndex = sleep.runIndex;
@@ -105,5 +105,6 @@ export function wakeUp<Memo>(node: IExecuteFunctions) {
 	if (items.at(-1)?.json.$json === TRIPWIRE.json.$json) items.pop();
 	// n8n has forgotten which output fed the node. Its record of this run holds the same list.
 	source!.main![0] = sleep.source;
+	restoreEmoji(sleep.emoji);
 	return sleep;
 }

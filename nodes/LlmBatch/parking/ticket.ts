@@ -1,4 +1,4 @@
-import type { NodeExecutionHint } from 'n8n-workflow';
+import type { INodeExecutionData, NodeExecutionHint } from 'n8n-workflow';
 
 import type { WaitState } from '../../../src/batch';
 import type { WaitSettings } from './wait-settings';
@@ -23,3 +23,6 @@ export interface Ticket {
 	/** When the present helper execution hands back. */
 	shiftEndsAt?: number;
 }
+
+/** The node's output, or the ticket with which to park and be run again. */
+export type ItemsOrTicket = INodeExecutionData[] | Ticket;

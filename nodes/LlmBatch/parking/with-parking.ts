@@ -6,40 +6,31 @@ import { hintsOf } from '../runtime/hints';
 import { hold } from './await-jobs';
 import { startHelper } from './helper-workflow';
 import { fallAsleep, isSleepRun, isStartingUp, requestSleep, wakeUp } from './sleep';
-import type { Ticket } from './ticket';
-
-/** The node's output, or the ticket with which to park and be run again. */
-export type ItemsOrTicket = INodeExecutionData[] | Ticket;
-
-export interface Resumption {
-	/** The wait to go on with. */
-	ticket?: Ticket;
-	/** The jobs of the failed execution that this one retries. */
-	retriedJobIds?: string[];
-}
+import type { ItemsOrTicket, Ticket } from './ticket';
 
 /** Runs `work`, and again after each wait that it asks for. `open` is a wait already under way. */
 export async function withParking(
 	node: IExecuteFunctions,
-	work: (resumption: Resumption) => Promise<ItemsOrTicket>,
+	work: (resumed?: Ticket) => Promise<ItemsOrTicket>,
 	open?: Ticket,
 ): Promise<INodeExecutionData[][] | EngineRequest> {
 	if (isSleepRun(node)) return await fallAsleep(node, (ticket: Ticket) => park(node, ticket));
 	const sleep = wakeUp<Ticket>(node);
-	const isRetry = sleep !== undefined && sleep.memo.executionId !== node.getExecutionId();
-	let ticket = sleep && !isRetry ? sleep.memo : open;
+	// A Retry starts afresh, as its settings may have been corrected. Reuse finds what was bought.
+	let ticket = sleep?.memo.executionId === node.getExecutionId() ? sleep.memo : open;
 	if (ticket) {
 		if (sleep?.hasSlept && isStartingUp()) return requestSleep(node, ticket);
 		node.addExecutionHints(...ticket.hints);
 		if (sleep && !sleep.hasSlept) ticket = hold(node, ticket, 'this n8n cannot run a node again');
 	}
 
-	const retriedJobIds = isRetry ? sleep.memo.jobIds : undefined;
-	const result = await work({ ticket, retriedJobIds }).catch((error: unknown) => {
+	const result = await work(ticket).catch((error: unknown) => {
 		if (!ticket || !isTransient(error)) throw error;
 		if (ticket.settings.waitMode === 'hold' || Date.now() >= ticket.timeoutAt) throw error;
 		return { ...ticket, state: postpone(ticket.state, Date.now(), error.message) };
 	});
+	// n8n would keep the notes with this run's record, but only a Retry could need them again.
+	if (sleep) sleep.emoji = [];
 	if (Array.isArray(result)) return [result];
 	const hints = [...result.hints, ...hintsOf(node)];
 	return requestSleep(node, { ...result, hints, shiftEndsAt: undefined });

@@ -18,6 +18,9 @@ const isBefore = (version: string | undefined, least: string) =>
 /** Earlier releases resume a caller each time its sub-execution wakes, not only when it ends. */
 export const waitsForSubExecutions = () => !isBefore(n8nVersion(), '2.9');
 
+/** The one field that may stand beside `error` in an item for the error output. */
+export const detailsField = isBefore(n8nVersion(), '2.36') ? 'message' : 'details';
+
 /** The first releases of 1.123 lack the method. */
 export const workflowSettings = (node: IExecuteFunctions) =>
 	node.getWorkflowSettings?.() ?? (node as unknown as { workflow: Workflow }).workflow.settings;
