@@ -36,7 +36,8 @@ async function measure(way, count, { minutes, revision }) {
 		const lessIdle = (span, name) => span[name] - (idle[name] * span.wallMs) / idle.wallMs;
 
 		vendor.hold = true;
-		await run({ count });
+		// Watching for stalls would itself cost CPU all through the wait.
+		await run({ count }, { watchStalls: false });
 		await waitFor('the batch', () => vendor.batches.length > 0, PATIENCE);
 		const batchTime = sleep(minutes * MINUTE);
 		await waitFor('the run to park', async () => (await own()).status === 'waiting', PATIENCE);

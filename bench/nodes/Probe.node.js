@@ -19,11 +19,11 @@ async function startProfile(path) {
 	return async () => writeFile(path, JSON.stringify((await session.post('Profiler.stop')).profile));
 }
 
-async function start({ rows }) {
+async function start({ rows, watchStalls = true }) {
 	const items = (rows ? makeRows(rows) : [{}]).map((json) => ({ json, pairedItem: { item: 0 } }));
 	const saveProfile = process.env.BENCH_PROFILE && (await startProfile(process.env.BENCH_PROFILE));
 	const stalls = monitorEventLoopDelay({ resolution: 5 });
-	stalls.enable();
+	if (watchStalls) stalls.enable();
 	// The monitor counts from its first tick.
 	await sleep(20);
 	measuring = {
