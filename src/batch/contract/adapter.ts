@@ -28,6 +28,8 @@ export interface AdapterFeatures {
 	pdfUrls: boolean;
 	/** Requests that finished before a cancel can still be collected. */
 	cancelKeepsResults: boolean;
+	/** A model that takes batches refuses ordinary calls, so late rows cannot be bought that way. */
+	batchOnlyModels?: boolean;
 }
 
 export interface SubmitOptions {
@@ -83,6 +85,8 @@ export interface BatchAdapter {
 	resolveRequestModel(model: string): string;
 	/** The length of the model's own vectors, or null where it is not known. */
 	embeddingDimensions?(model: string): number | null;
+	/** The longest answer that the model can give, reasoning included, or null where it is not known. */
+	maxOutputTokens?(model: string): number | null;
 	/** Throws unless the longest id of a batch of this size fits the vendors' 64 characters. */
 	checkCustomIdLength(idempotencyKey: string, requestCount: number): void;
 	/** Throws `LlmBatchInputError` for a spec that the vendor cannot serve. */

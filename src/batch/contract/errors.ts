@@ -1,3 +1,5 @@
+import type { Blame } from './result';
+
 /** Every error of this library says what happened in `message` and what to do in `remedy`. */
 export class LlmBatchError extends Error {
 	constructor(
@@ -66,6 +68,8 @@ export interface VendorErrorDetails {
 	retryAfterMs?: number;
 	/** The queue limit that a `queue_full` reply states. */
 	limitTokens?: number;
+	/** For an ordinary call that was refused as `invalid`, where the reply tells. */
+	blame?: Blame;
 }
 
 /** A call to the vendor failed. It holds no key, request body or cause, so it is safe to log. */
@@ -74,6 +78,7 @@ export class LlmBatchVendorError extends LlmBatchError {
 	readonly status?: number;
 	readonly retryAfterMs?: number;
 	readonly limitTokens?: number;
+	readonly blame?: Blame;
 
 	constructor(message: string, details: VendorErrorDetails) {
 		super(message, details.remedy);
@@ -81,6 +86,7 @@ export class LlmBatchVendorError extends LlmBatchError {
 		this.status = details.status;
 		this.retryAfterMs = details.retryAfterMs;
 		this.limitTokens = details.limitTokens;
+		this.blame = details.blame;
 	}
 
 	/** Waiting may be enough. */

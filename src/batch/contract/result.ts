@@ -42,8 +42,16 @@ export function toUsage(input: number, output: number, cached = 0, written = 0):
 	return usage;
 }
 
+/**
+ * Whose failure it is. `row`: its own text or files, such as a prompt that is too long or a dead
+ * link. `job`: what all rows share, such as the key, the credit, the model or a parameter.
+ */
+export type Blame = 'row' | 'job';
+
 export interface RequestError {
 	message: string;
+	/** Left out where the vendor's reply does not tell. */
+	blame?: Blame;
 	/** The request was not billed and may pass next time: a 5xx, a rate limit, a timeout. */
 	retryable: boolean;
 }

@@ -57,6 +57,15 @@ const MIGRATIONS: Migration[] = [
 			job bigint not null, listener text not null, claimed_until float8,
 			primary key (job, listener))`,
 	],
+	(table) => [
+		`alter table ${table('jobs')} add root_execution_id text`,
+		`alter table ${table('jobs')} add from_editor integer not null default 0`,
+		`create index jobs_by_root on ${table('jobs')} (scope, root_execution_id)`,
+		`alter table ${table('requests')} add blame text`,
+		`alter table ${table('batches')} add worst_cost float8 not null default 0`,
+		`alter table ${table('batches')} add output_cap integer`,
+		`alter table ${table('batches')} add unpriced_count integer not null default 0`,
+	],
 ];
 
 export const STORE_FORMAT = MIGRATIONS.length;

@@ -1,3 +1,4 @@
+import type { Blame } from '../contract';
 import type { Generated, Selectable } from './kysely';
 
 export const ROW_STATUSES = [
@@ -38,6 +39,10 @@ export interface Tables {
 		workflow_id: string;
 		channel: string | null;
 		execution_id: string | null;
+		/** The execution itself, or the first of those that called it. Its jobs share one budget. */
+		root_execution_id: string | null;
+		/** A person started it in the editor, so no published workflow is told of it. */
+		from_editor: Generated<number>;
 		/** The node run and its input, so that the same run finds its job again. */
 		run_key: string | null;
 		/** Left running for someone else to collect. */
@@ -79,6 +84,7 @@ export interface Tables {
 		/** The last outcome, kept while another attempt is under way. */
 		status: RowStatus | null;
 		retry: RetryKind | null;
+		blame: Blame | null;
 		attempts: Generated<number>;
 		cut_offs: Generated<number>;
 		answer: number | null;
@@ -99,7 +105,12 @@ export interface Tables {
 		queue: string;
 		request_count: number;
 		estimated_tokens: number;
+		/** What it holds of its job's budget until it lands. */
 		estimated_cost: number;
+		/** For a job with a budget: what its rows would cost with the longest answers possible. */
+		worst_cost: Generated<number>;
+		/** The cap on answers, where the budget set it. */
+		output_cap: number | null;
 		fingerprint: string;
 		input_ref: string | null;
 		vendor_id: string | null;
@@ -114,7 +125,9 @@ export interface Tables {
 		billed_count: Generated<number>;
 		input_tokens: Generated<number>;
 		output_tokens: Generated<number>;
-		/** Null once an answer without a known price has landed. */
+		/** The requests that were or may have been billed at a price that is not known. */
+		unpriced_count: Generated<number>;
+		/** Without the unpriced requests. In format 1 it was null if there was one. */
 		cost: Generated<number | null>;
 		saved: Generated<number | null>;
 		repeated_lines: Generated<number>;

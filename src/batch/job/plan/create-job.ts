@@ -27,6 +27,8 @@ export async function createJob(context: BatchContext, input: JobInput): Promise
 		workflow_id: origin.workflowId,
 		channel: reader.options.channel || null,
 		execution_id: origin.executionId,
+		root_execution_id: origin.rootExecutionId ?? origin.executionId,
+		from_editor: Number(origin.fromEditor ?? false),
 		detached: Number(origin.detached ?? false),
 		state: 'planning',
 		settings: '{}',

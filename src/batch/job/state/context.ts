@@ -28,6 +28,10 @@ export interface JobOrigin {
 	workflowId: string;
 	nodeId: string;
 	executionId?: string;
+	/** The first of the executions that called this one, if any did. */
+	rootExecutionId?: string;
+	/** A person started it in the editor. */
+	fromEditor?: boolean;
 	/** The same run key with the same rows gives the same job, whatever `reuse` says. */
 	runKey?: string;
 	/** A person is trying the workflow out or repeating it, so delivered answers are reused too. */
