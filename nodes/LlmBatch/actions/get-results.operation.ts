@@ -22,7 +22,8 @@ import {
 } from '../descriptions/row-options';
 import type { JobNote } from '../items/job-input';
 import { jobItem, progressOf, readJobId } from '../items/job-item';
-import { looksFailed, resultItems, type RowDelivery } from '../items/result-items';
+import { resultItems, type RowDelivery } from '../items/result-items';
+import { looksFailed } from '../items/row-item';
 import { findUnknownKeptField, parseRowOptions, type RowOptions } from '../items/row-shape';
 import { collectItems } from '../items/size-limit';
 import { OutcomeError } from '../runtime/errors';

@@ -4,7 +4,7 @@ import { LlmBatchInputError, type BatchContext } from '../../../src/batch';
 import { rowShapeOptions } from '../descriptions/row-options';
 import type { Operation } from '../descriptions/scope';
 import { readOutputFormat } from '../items/output-format';
-import { failedItem, failedRows } from '../items/result-items';
+import { failedItem, failedRows } from '../items/row-item';
 import { parseRowOptions, rowShape, type RowShape } from '../items/row-shape';
 import type { ItemsOrTicket, Ticket } from '../parking/ticket';
 import { withParking } from '../parking/with-parking';

@@ -1,6 +1,7 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 
 import { credentialsSlot, providerField, storeField } from './connection';
+import { jobFields, jobStatusOption } from './job-fields';
 import { channelOption, jobOptions, pricingOptions } from './job-options';
 import { requestFields } from './request-fields';
 import { requestOptions } from './request-options';
@@ -64,47 +65,6 @@ const operationField: INodeProperties = {
 		},
 	],
 	default: 'run',
-};
-
-const jobFields: INodeProperties[] = [
-	{
-		displayName: 'Job ID',
-		name: 'jobId',
-		type: 'resourceLocator',
-		required: true,
-		default: { mode: 'id', value: '={{ $json.jobId }}' },
-		description:
-			"A job's ID from Submit Batch, or the provider's own ID of a batch. Switch to Fixed to pick from this workflow's jobs, and search for a channel's name to see its jobs.",
-		typeOptions: { loadOptionsDependsOn: ['provider', 'store', 'pickerWorkflowId'] },
-		modes: [
-			{
-				displayName: 'From List',
-				name: 'list',
-				type: 'list',
-				typeOptions: { searchListMethod: 'searchJobs', searchable: true },
-			},
-			{ displayName: 'ID', name: 'id', type: 'string', placeholder: 'e.g. batch_abc123' },
-		],
-	},
-	{
-		// n8n does not tell a picker which workflow it is in, but the editor fills this in for it.
-		displayName: 'Workflow ID',
-		name: 'pickerWorkflowId',
-		type: 'hidden',
-		default: '={{ $workflow.id }}',
-	},
-];
-
-const jobStatusOption: INodeProperties = {
-	displayName: 'Job Status',
-	name: 'jobStatus',
-	type: 'options',
-	options: [
-		{ name: 'In Progress', value: 'in_progress' },
-		{ name: 'Ended', value: 'ended' },
-	],
-	default: 'in_progress',
-	description: 'List only the jobs with this status',
 };
 
 const operationNames = Object.fromEntries(

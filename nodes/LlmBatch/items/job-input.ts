@@ -60,6 +60,7 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 			nodeId: id || name,
 			executionId,
 			runKey: JSON.stringify([executionId, runIndex, parameters]),
+			fromEditor: mode === 'manual',
 			rerun: mode === 'manual' || mode === 'retry',
 			isTest,
 			note,

@@ -1,67 +1,18 @@
-import type { IDataObject, INodeExecutionData } from 'n8n-workflow';
+import type { INodeExecutionData } from 'n8n-workflow';
 
-import {
-	isJobId,
-	noAnswer,
-	openJob,
-	readResults,
-	toResultRow,
-	type BatchContext,
-	type JobSummary,
-	type ResultRow,
-	type RowMetadata,
-	type RowSelection,
-} from '../../../src/batch';
+import { isJobId, openJob, readResults } from '../../../src/batch';
+import type { BatchContext, JobSummary, RowSelection } from '../../../src/batch';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount } from '../runtime/hints';
-import { detailsField } from '../runtime/n8n-version';
 import type { StoredItem } from './input-rows';
-import { rowShape, type RowOptions, type RowShape } from './row-shape';
+import { hasFailed, toItem, type ItemRules } from './row-item';
+import { rowShape, type RowOptions } from './row-shape';
 
-/** The node's "On Error" setting. */
-export type OnError = 'stop' | 'continue' | 'errorOutput';
-
-export interface RowDelivery {
+export interface RowDelivery extends ItemRules {
 	options: RowOptions;
-	onError: OnError;
 	selection?: RowSelection;
 	/** The submitted items, where they are still in memory. */
 	inputs?: INodeExecutionData[];
-	/** Binary references hold only within the execution that submitted them. */
-	withBinaries: boolean;
-	pairedItem(index: number): INodeExecutionData['pairedItem'];
-	/** n8n cannot find the row's input fields to put beside its `error`, so they go in `details`. */
-	isUnpaired?: boolean;
-}
-
-const hasFailed = ({ status }: RowMetadata) => status !== 'success' && status !== 'skipped';
-
-const ERROR_KEYS = ['error', 'message', 'details'];
-
-/** n8n's rule for the error output. It then adds the paired input's fields to the item. */
-export const looksFailed = (json: IDataObject) =>
-	Boolean(json.error) && Object.keys(json).every((key) => ERROR_KEYS.includes(key));
-
-function toItem(
-	input: INodeExecutionData,
-	row: ResultRow,
-	shape: RowShape,
-	delivery: Pick<RowDelivery, 'onError' | 'withBinaries' | 'pairedItem' | 'isUnpaired'>,
-): INodeExecutionData {
-	const { metadata } = row;
-	const routesErrors = delivery.onError === 'errorOutput';
-	const json: IDataObject =
-		routesErrors && hasFailed(metadata)
-			? {
-					error: metadata.error ?? metadata.status,
-					[detailsField]: delivery.isUnpaired ? { ...metadata, input: input.json } : metadata,
-				}
-			: shape(input.json, row);
-	// A good row may have only such columns. A key with no value keeps it off the error output.
-	if (routesErrors && !hasFailed(metadata) && looksFailed(json)) json.llmBatch = undefined;
-	const item: INodeExecutionData = { json, pairedItem: delivery.pairedItem(metadata.index ?? 0) };
-	if (delivery.withBinaries && input.binary) item.binary = input.binary;
-	return item;
 }
 
 /** A job's rows as items, a page at a time. It throws at the end if they fail the node. */
@@ -106,29 +57,4 @@ function rowsFailed(job: JobSummary, reasons: Map<string, number>, hasNoAnswer: 
 				`${count} got no answer. The commonest reason: ${commonest}`,
 				`The answers are stored, so running again does not buy them again. ${inspect}`,
 			);
-}
-
-/** Under "Continue", a failure of the whole node is still one item for each row. */
-export function failedRows(
-	inputs: INodeExecutionData[],
-	reason: string,
-	shape: RowShape,
-	onError: OnError,
-): INodeExecutionData[] {
-	const delivery = { onError, withBinaries: true, pairedItem: (item: number) => ({ item }) };
-	return inputs.map((input, index) => {
-		const source = { index, status: 'error', reused: false, attempts: 0, batchId: null } as const;
-		return toItem(input, toResultRow(source, noAnswer(reason, null)), shape, delivery);
-	});
-}
-
-/** The same for a job item. */
-export function failedItem(
-	input: INodeExecutionData,
-	index: number,
-	reason: string,
-	onError: OnError,
-): INodeExecutionData {
-	const json = onError === 'errorOutput' ? { error: reason } : { ...input.json, error: reason };
-	return { json, pairedItem: { item: index }, ...(input.binary && { binary: input.binary }) };
 }

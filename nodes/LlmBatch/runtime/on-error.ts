@@ -1,7 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
 import { withBatchIds } from '../items/job-item';
-import { failedItem, type OnError } from '../items/result-items';
+import { failedItem, type OnError } from '../items/row-item';
 import { explain } from './errors';
 
 export function readOnError(node: IExecuteFunctions): OnError {
