@@ -93,11 +93,13 @@ export const properties: INodeProperties[] = [
 	storeField,
 	{
 		...optionsField([
-			...optionsOf(WITH_REQUESTS, [...requestOptions, ...pricingOptions]),
-			...optionsOf(['run', 'submit'], jobOptions),
-			...optionsOf(['run', 'submit', 'list'], [channelOption]),
-			...optionsOf(['run', 'wait'], waitOptions),
-			...optionsOf(['run', 'getResults'], [...rowShapeOptions, failOnPartialErrorOption]),
+			...optionsOf(WITH_REQUESTS, [...requestOptions, ...pricingOptions, ...jobOptions]),
+			...optionsOf([...WITH_REQUESTS, 'list'], [channelOption]),
+			...optionsOf(['run', 'estimate', 'wait'], waitOptions),
+			...optionsOf(
+				['run', 'estimate', 'getResults'],
+				[...rowShapeOptions, failOnPartialErrorOption],
+			),
 			...optionsOf(['getResults'], selectionOptions),
 			...optionsOf(['getResults', 'list'], [limitOption]),
 			...optionsOf(['list'], [jobStatusOption]),
