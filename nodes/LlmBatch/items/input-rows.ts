@@ -2,11 +2,19 @@ import { setImmediate } from 'node:timers/promises';
 
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { isUnset, LlmBatchInputError, type BatchRequest, type JobRow } from '../../../src/batch';
+import { isUnset, LlmBatchInputError } from '../../../src/batch';
+import type {
+	BatchAdapter,
+	BatchRequest,
+	JobOptions,
+	JobRow,
+	OutputFormat,
+} from '../../../src/batch';
 import { locatorPath } from '../runtime/options';
-import { rowParameter, type PromptInspection } from '../templates';
+import { rowParameter } from '../templates';
 import { isBlank } from '../templates/is-blank';
-import { AttachmentError, type AttachmentReader } from './attachments';
+import { AttachmentError, AttachmentReader } from './attachments';
+import { checkPrompt } from './check-prompt';
 
 /** Expressions that n8n must evaluate are slow, so the event loop gets a turn this often. */
 const LONGEST_STRETCH_MS = 40;
@@ -14,12 +22,15 @@ const LONGEST_STRETCH_MS = 40;
 /** An input item as the store keeps it. */
 export type StoredItem = [json: INodeExecutionData['json'], binary?: INodeExecutionData['binary']];
 
+/** One row for each input item, in order. The parameters are checked before the first is given. */
 export async function* readInputRows(
 	node: IExecuteFunctions,
-	items: INodeExecutionData[],
-	inspection: PromptInspection,
-	attachments?: AttachmentReader,
+	adapter: BatchAdapter,
+	options: JobOptions & { output: OutputFormat },
 ): AsyncIterable<JobRow> {
+	const items = node.getInputData();
+	const inspection = checkPrompt(node, options);
+	const attachments = AttachmentReader.of(node, adapter, options.output.kind === 'embedding');
 	const signal = node.getExecutionCancelSignal();
 	const readRequest = requestReader(node);
 	const skipIf = rowParameter(node, 'options.skipIf', false);

@@ -6,8 +6,6 @@ import { channelOption, jobOptions, pricingOptions } from '../descriptions/job-o
 import { addHint, formatCount } from '../runtime/hints';
 import { locatorPath, readOptions } from '../runtime/options';
 import { rowParameter } from '../templates';
-import { AttachmentReader } from './attachments';
-import { checkPrompt } from './check-prompt';
 import { readInputRows } from './input-rows';
 import { readOutputFormat } from './output-format';
 
@@ -41,7 +39,6 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 		options.tier = 'standard';
 	}
 
-	const inspection = checkPrompt(node, options);
 	const { id, name, parameters } = node.getNode();
 	const executionId = node.getExecutionId();
 	const note: JobNote = { source: node.getExecuteData().source?.main?.[0] ?? undefined };
@@ -49,12 +46,7 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 	return {
 		items,
 		options,
-		rows: readInputRows(
-			node,
-			items,
-			inspection,
-			AttachmentReader.of(node, adapter, options.output.kind === 'embedding'),
-		),
+		rows: firstRows(readInputRows(node, adapter, options), items.length),
 		origin: {
 			workflowId: node.getWorkflow().id ?? '',
 			nodeId: id || name,
@@ -66,6 +58,13 @@ export function readJobInput(node: IExecuteFunctions, adapter: BatchAdapter): No
 			note,
 		},
 	};
+}
+
+async function* firstRows<Row>(rows: AsyncIterable<Row>, count: number) {
+	for await (const row of rows) {
+		yield row;
+		if (--count === 0) return;
+	}
 }
 
 /** The longest in common use, assumed for a model that is not known. */
