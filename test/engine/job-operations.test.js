@@ -15,6 +15,7 @@ describe('Submit and Wait', () => {
 					jobId: expect.stringMatching(/^job_[0-9a-f]{32}$/),
 					status: 'in_progress',
 					terminalReason: null,
+					failure: null,
 					provider: 'openai',
 					model: 'gpt-4o-mini',
 					requestCount: 3,

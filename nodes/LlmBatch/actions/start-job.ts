@@ -1,6 +1,6 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { advance, bestEffort, cleanUp, createJob } from '../../../src/batch';
+import { advance, bestEffort, cleanUp, createJob, describeError } from '../../../src/batch';
 import type { BatchContext, JobSummary } from '../../../src/batch';
 import type { NodeJobInput } from '../items/job-input';
 import { showProgress } from '../items/job-item';
@@ -39,8 +39,21 @@ export function hintAtJob(node: IExecuteFunctions, job: JobSummary, rowCount: nu
 			`${ofAll(rowCount - requestCount)} were left out, as another execution will deliver them.`,
 		);
 	}
+	if (requestCount > 0 && counts.skipped === requestCount) {
+		const hint = "All rows were skipped: they are blank, or 'Skip If' is true for each of them.";
+		addHint(node, hint, 'warning');
+	}
 	const failed = requestCount - counts.success - counts.skipped - counts.pending - counts.unsent;
-	if (failed > 0)
-		addHint(node, `${ofAll(failed)} got no answer. Each has its status and reason.`, 'warning');
-	if (job.notice) addHint(node, job.notice, 'warning');
+	if (failed > 0) {
+		const summary = job.failure ?? `${ofAll(failed)} got no answer`;
+		addHint(node, describeError({ message: summary, remedy: adviceOnFailedRows(node) }), 'warning');
+	}
+	if (job.notice && !job.failure) addHint(node, job.notice, 'warning');
+}
+
+function adviceOnFailedRows(node: IExecuteFunctions): string {
+	const detail = node.getNodeParameter('options.metadata', 0, 'full');
+	const reasons =
+		detail === 'full' ? 'Each has its status and reason.' : "Set 'Metadata' to Full to see why.";
+	return `${reasons} To send only those again, filter the rows by status and run them with 'Retry Invalid Output' on.`;
 }

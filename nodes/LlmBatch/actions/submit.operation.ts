@@ -1,9 +1,9 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { bestEffort, readResults, setDetached, type BatchContext } from '../../../src/batch';
+import { bestEffort, setDetached, type BatchContext } from '../../../src/batch';
 import { readJobInput } from '../items/job-input';
+import { jobFailed } from '../items/result-items';
 import { assertTimeToWait } from '../parking/wait-settings';
-import { OutcomeError } from '../runtime/errors';
 import { addHint, formatCount } from '../runtime/hints';
 import { hintAtJob, planJob, startJob } from './start-job';
 
@@ -32,12 +32,7 @@ export async function submit(
 
 async function handOver(node: IExecuteFunctions, context: BatchContext, jobId: string) {
 	const { job } = await startJob(node, context, jobId);
-	if (job.terminalReason === 'failed') {
-		const selection = { statuses: ['error', 'invalid_output', 'missing'] as const, limit: 1 };
-		const [rows] = await Array.fromAsync(readResults(context, job.jobId, selection));
-		const reason = job.notice ?? rows?.[0]?.metadata.error;
-		throw new OutcomeError(`No row was answered. ${reason}`, 'Correct that and run again.');
-	}
+	if (job.failure) throw jobFailed(job, job.failure);
 	// Retry On Fail comes back to the job that its failed try withdrew.
 	await setDetached(context, jobId, true);
 	context.signal?.throwIfAborted();

@@ -15,13 +15,16 @@ export interface RowDelivery extends ItemRules {
 	inputs?: INodeExecutionData[];
 }
 
-/** A job's rows as items, a page at a time. It throws at the end if they fail the node. */
+/** A job's rows as items, a page at a time. It throws if the job or its rows fail the node. */
 export async function* resultItems(
 	context: BatchContext,
 	job: JobSummary,
 	delivery: RowDelivery,
 ): AsyncIterable<INodeExecutionData[]> {
 	const { options, inputs, selection } = delivery;
+	const stops = delivery.onError === 'stop';
+	// Whoever filters by status has asked to see what there is.
+	if (stops && job.failure && !selection?.statuses?.length) throw jobFailed(job, job.failure);
 	const stored = isJobId(job.jobId) ? await openJob(context, job.jobId) : undefined;
 	const shape = await rowShape(options, stored?.settings.output);
 	const reasons = new Map<string, number>();
@@ -36,25 +39,21 @@ export async function* resultItems(
 			return toItem(inputs?.[index ?? 0] ?? { json, binary }, row, shape, delivery);
 		});
 	}
-	if (delivery.onError !== 'stop' || reasons.size === 0) return;
-	// Whoever filters by status has asked to see the failures.
-	const hasNoAnswer =
-		job.status === 'ended' && job.counts.success === 0 && !selection?.statuses?.length;
-	if (hasNoAnswer || options.failOnPartialError) throw rowsFailed(job, reasons, hasNoAnswer);
+	if (stops && options.failOnPartialError && reasons.size > 0) {
+		const [commonest] = [...reasons].reduce((most, next) => (next[1] > most[1] ? next : most));
+		const failed = [...reasons.values()].reduce((total, count) => total + count, 0);
+		const count = `${formatCount(failed)} of ${formatCount(job.requestCount)} rows`;
+		throw jobFailed(job, `${count} got no answer. The commonest reason: ${commonest}`);
+	}
 }
 
-function rowsFailed(job: JobSummary, reasons: Map<string, number>, hasNoAnswer: boolean) {
-	const [commonest] = [...reasons].reduce((most, next) => (next[1] > most[1] ? next : most));
-	const failed = [...reasons.values()].reduce((total, count) => total + count, 0);
-	const count = `${formatCount(failed)} of ${formatCount(job.requestCount)} rows`;
-	const inspect = `To see each row's reason, set 'On Error' to continue, or use Get Results with 'Statuses' on ${job.jobId}.`;
-	return hasNoAnswer
-		? new OutcomeError(
-				`No row was answered. ${commonest}`,
-				`Correct that and run again. ${inspect}`,
-			)
-		: new OutcomeError(
-				`${count} got no answer. The commonest reason: ${commonest}`,
-				`The answers are stored, so running again does not buy them again. ${inspect}`,
-			);
+export function jobFailed({ jobId, counts }: JobSummary, message: string) {
+	const kept =
+		counts.success > 0 && isJobId(jobId)
+			? ': the answers so far are stored, and are not bought again'
+			: '';
+	return new OutcomeError(
+		message,
+		`Correct that and run again${kept}. To get each row with its answer or reason, use Get Results with 'Statuses' on ${jobId}.`,
+	);
 }

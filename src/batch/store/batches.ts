@@ -2,10 +2,16 @@ import { sql, type Insertable, type Updateable } from './kysely';
 import type { Sql } from './store';
 import type { BatchRecord, Tables } from './tables';
 
-const SPENDING = ['billed_count', 'input_tokens', 'output_tokens', 'cost', 'saved'] as const;
+const SPENDING = [
+	'billed_count',
+	'unpriced_count',
+	'input_tokens',
+	'output_tokens',
+	'cost',
+	'saved',
+] as const;
 
-/** What an outcome cost. A null amount means that a price was unknown. */
-export type Spending = Pick<BatchRecord, (typeof SPENDING)[number]>;
+export type Spending = Record<(typeof SPENDING)[number], number>;
 
 export function insertBatch(
 	{ db }: Sql,
@@ -60,12 +66,10 @@ export function changeBatchState(
 		.executeTakeFirst();
 }
 
-/** A sum with an unknown amount in it is unknown. */
 export async function addSpending(store: Sql, batch: number, outcomes: readonly Spending[]) {
 	const sums = SPENDING.map((column) => {
-		const isUnknown = outcomes.some((outcome) => outcome[column] === null);
-		const sum = outcomes.reduce((total, outcome) => total + (outcome[column] ?? 0), 0);
-		return [column, sql`${sql.ref(column)} + ${isUnknown ? null : sum}`] as const;
+		const sum = outcomes.reduce((total, outcome) => total + outcome[column], 0);
+		return [column, sql`${sql.ref(column)} + ${sum}`] as const;
 	});
 	await changeBatch(store, batch, Object.fromEntries(sums)).execute();
 }

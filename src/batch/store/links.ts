@@ -1,3 +1,4 @@
+import type { Blame } from '../contract';
 import { slices } from '../util';
 import { sql } from './kysely';
 import type { Sql } from './store';
@@ -102,18 +103,20 @@ export function readRetryableRows(store: Sql, rules: StatusRules) {
 
 export const ownRequestId = (job: number, row: number) => job * MAX_ROWS_PER_JOB + row;
 
-/** Row counts by status, by the batch that holds them and by the source of their answer. */
+/** Row counts by status, by blame, by the batch that holds them and by the source of their answer. */
 export function countRows(store: Sql, rules: StatusRules) {
 	return jobRows(store, rules)
 		.leftJoin('answers', 'answers.id', 'requests.answer')
 		.select((eb) => [
 			progress(rules).as('progress'),
 			'requests.batch',
+			'requests.blame',
+			sql<number>`count(links.request)`.as('requestCount'),
 			'answers.job as answeredFor',
 			'answers.vendor_id as vendorId',
 			eb.fn.countAll<number>().as('count'),
 		])
-		.groupBy(['progress', 'requests.batch', 'answers.job', 'answers.vendor_id'])
+		.groupBy(['progress', 'requests.batch', 'requests.blame', 'answers.job', 'answers.vendor_id'])
 		.execute();
 }
 
@@ -162,7 +165,7 @@ export async function lastDueRow(store: Sql, rules: StatusRules): Promise<number
 }
 
 /** No `statuses` means all of them. */
-type RowPage = RowRange & { offset: number; statuses?: readonly RowStatus[] };
+type RowPage = RowRange & { offset: number; statuses?: readonly RowStatus[]; blame?: Blame };
 
 export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
 	return rowsIn(store, rules, page)
@@ -175,6 +178,7 @@ export function readRowPage(store: Sql, rules: StatusRules, page: RowPage) {
 			progress(rules).$castTo<RowStatus>().as('status'),
 		])
 		.where(progress(rules), 'in', page.statuses?.length ? page.statuses : ROW_STATUSES)
+		.$if(page.blame !== undefined, (rows) => rows.where('requests.blame', '=', page.blame!))
 		.offset(page.offset)
 		.execute();
 }

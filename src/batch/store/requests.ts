@@ -1,3 +1,4 @@
+import type { Blame } from '../contract';
 import { sql } from './kysely';
 import { requestIdsOf, type DueRow } from './links';
 import type { Sql } from './store';
@@ -89,6 +90,7 @@ export async function requestsOutside(tx: Sql, batch: number, ids: readonly numb
 export interface Verdict {
 	status: RowStatus;
 	retry: RetryKind | null;
+	blame: Blame | null;
 	cutOff: boolean;
 }
 
@@ -96,9 +98,9 @@ export interface Verdict {
 type Ending = Verdict & { answer: number; now: number };
 
 export async function endAttempts(tx: Sql, batch: number, ids: readonly number[], ending: Ending) {
-	const { status, retry, cutOff, answer, now } = ending;
+	const { status, retry, blame, cutOff, answer, now } = ending;
 	await heldBy(tx, batch, ids)
-		.set({ batch: null, status, retry, answer, ended_at: now })
+		.set({ batch: null, status, retry, blame, answer, ended_at: now })
 		.set({ attempts: sql`attempts + 1`, cut_offs: sql`cut_offs + ${Number(cutOff)}` })
 		.execute();
 }

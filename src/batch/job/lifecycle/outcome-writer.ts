@@ -39,7 +39,7 @@ export class OutcomeWriter {
 		return this.characters >= (mayEnd ? SHORTEST_RUN_CHARACTERS : LONGEST_RUN_CHARACTERS);
 	}
 
-	add(requestId: number, { answer, status, retry, cutOff, savedUsd }: RowOutcome): void {
+	add(requestId: number, { answer, status, retry, blame, cutOff, savedUsd }: RowOutcome): void {
 		const json = JSON.stringify(packAnswer(requestId, answer));
 		const billed = status === 'success' || status === 'invalid_output';
 		this.characters += json.length;
@@ -48,13 +48,14 @@ export class OutcomeWriter {
 			json,
 			status,
 			retry,
+			blame,
 			cutOff,
-			saved: savedUsd,
+			saved: savedUsd ?? 0,
 			billed_count: Number(billed),
 			input_tokens: answer.usage?.inputTokens ?? 0,
 			output_tokens: answer.usage?.outputTokens ?? 0,
-			// A missing row has no figure to add, and must not hide the job's other costs.
-			cost: billed ? answer.costUsd : 0,
+			unpriced_count: Number(answer.costUsd === null),
+			cost: answer.costUsd ?? 0,
 		});
 	}
 
@@ -95,8 +96,8 @@ export class OutcomeWriter {
 		for (const chunk of inChunks(entries)) {
 			const outcomes = chunk.map(({ json }) => json);
 			const answer = await insertAnswers(tx, batch, outcomes);
-			const alike = Map.groupBy(chunk, ({ status, retry, cutOff }) =>
-				status === 'success' ? status : `${status} ${retry} ${cutOff}`,
+			const alike = Map.groupBy(chunk, ({ status, retry, blame, cutOff }) =>
+				status === 'success' ? status : `${status} ${retry} ${blame} ${cutOff}`,
 			);
 			for (const group of alike.values()) {
 				await endAttempts(tx, batch.seq, requestIdsOf(group), { ...group[0]!, answer, now });

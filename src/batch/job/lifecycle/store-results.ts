@@ -74,7 +74,12 @@ function unreportedOutcome({ status, counts, errorMessage }: BatchState, success
 	}
 	if (status === 'expired' || status === 'cancelled') return notRun(status);
 	if (status === 'failed') {
-		return failed('error', errorMessage ?? 'The vendor failed the batch and gave no reason', null);
+		return failed(
+			'error',
+			errorMessage ?? 'The vendor failed the batch and gave no reason',
+			null,
+			'job',
+		);
 	}
 	return failed('missing', 'The vendor never reported this row. It was not billed.', 'free');
 }

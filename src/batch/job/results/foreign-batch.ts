@@ -25,10 +25,14 @@ export function summarizeForeignBatch(
 	const failure = ending === 'expired' || ending === 'cancelled' ? ending : 'error';
 	const counts = { ...emptyCounts(), success: succeeded, pending };
 	counts[failure] = total - succeeded - pending;
+	const hasFailed = ending !== null && succeeded === 0 && (total > 0 || ending === 'failed');
 	return {
 		jobId: batchId,
 		status: IN_PROGRESS_STATUSES.has(status) ? 'in_progress' : 'ended',
 		terminalReason: ending === 'success' ? terminalReason(counts) : ending,
+		failure: hasFailed
+			? `No row was answered. ${errorMessage ?? `The batch ended as ${status}`}`
+			: null,
 		provider: adapter.name,
 		model: null,
 		requestCount: total,

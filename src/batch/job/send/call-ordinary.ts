@@ -18,10 +18,11 @@ export async function callOrdinary(context: JobContext, due: DueRequest): Promis
 	try {
 		return toOutcome(await adapter.callOnce(request, output.spec), { ...rules, mode: 'ordinary' });
 	} catch (error) {
-		if (error instanceof LlmBatchInputError) return failed('error', describeError(error), null);
+		if (error instanceof LlmBatchInputError)
+			return failed('error', describeError(error), null, 'row');
 		if (!(error instanceof LlmBatchVendorError)) throw error;
 		if (error.fault === 'invalid' || error.status === 413) {
-			return failed('error', error.message, null);
+			return failed('error', error.message, null, error.status === 413 ? 'row' : error.blame);
 		}
 		if (error.fault !== 'interrupted') throw error;
 		const lost = `${error.message}. The call may have been billed; turn on 'Retry Invalid Output' to send it again.`;

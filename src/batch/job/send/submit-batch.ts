@@ -79,7 +79,7 @@ async function* afterFailedCreate(context: JobContext, { batch }: Lease, error: 
 	} else if (error.fault === 'queue_full') {
 		yield* handleQueueRefusal(context, batch, { ...error, message: error.message });
 	} else if (error.fault === 'invalid') {
-		await failBatch(context, batch, failed('error', error.message, null));
+		await failBatch(context, batch, failed('error', error.message, null, 'job'));
 	} else {
 		await markVoid(context, batch);
 		yield faultEventOrThrow(context, error);
@@ -92,6 +92,6 @@ export async function failUnsendable(context: JobContext, unsendable: Unsendable
 	const rows = unsendable.map(({ row }) => row);
 	const writer = new OutcomeWriter(context, await recordIntent(context, rows));
 	for (const { row, reason } of unsendable)
-		writer.add(row.requestId, failed('error', reason, null));
+		writer.add(row.requestId, failed('error', reason, null, 'row'));
 	await writer.land();
 }

@@ -1,4 +1,4 @@
-import type { BatchAdapter, JsonValue, RawResultItem, Usage } from '../../contract';
+import type { BatchAdapter, Blame, JsonValue, RawResultItem, Usage } from '../../contract';
 import type { CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
 import type { RetryKind, RowStatus, Verdict } from '../../store';
@@ -28,7 +28,8 @@ export function noAnswer(error: string | null, costUsd: number | null): RowAnswe
 	return {
 		customId: null,
 		output: null,
-		error,
+		// Postgres, where rows often go next, has no place for a NUL.
+		error: error?.replaceAll('\0', '') ?? null,
 		rawOutput: null,
 		model: null,
 		usage: null,
@@ -37,9 +38,14 @@ export function noAnswer(error: string | null, costUsd: number | null): RowAnswe
 	};
 }
 
-export function failed(status: RowStatus, error: string, retry: RetryKind | null): RowOutcome {
+export function failed(
+	status: RowStatus,
+	error: string,
+	retry: RetryKind | null,
+	blame: Blame | null = null,
+): RowOutcome {
 	const costUsd = retry === 'billed' ? null : 0;
-	return { status, retry, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
+	return { status, retry, blame, cutOff: false, answer: noAnswer(error, costUsd), savedUsd: 0 };
 }
 
 /** A batch is cancelled on purpose, so only the rows of an expired one are sent again. */
@@ -82,14 +88,21 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 		costUsd: roundUsd(cost),
 	};
 	return checked.ok
-		? { status: 'success', retry: null, cutOff: false, answer, savedUsd }
-		: { status: 'invalid_output', retry: 'billed', cutOff: checked.cutOff, answer, savedUsd };
+		? { status: 'success', retry: null, blame: null, cutOff: false, answer, savedUsd }
+		: {
+				status: 'invalid_output',
+				retry: 'billed',
+				blame: 'row',
+				cutOff: checked.cutOff,
+				answer,
+				savedUsd,
+			};
 }
 
 function unanswered({ providerStatus, error }: RawResultItem): RowOutcome {
 	if (providerStatus === 'expired' || providerStatus === 'cancelled') return notRun(providerStatus);
 	const message = error?.message ?? 'The vendor refused this row and gave no reason';
-	return failed('error', message, error?.retryable ? 'free' : null);
+	return failed('error', message, error?.retryable ? 'free' : null, error?.blame);
 }
 
 function priceOf({ usage, model }: RawResultItem, rules: OutcomeRules, mode: CallMode) {

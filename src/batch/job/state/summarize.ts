@@ -2,7 +2,7 @@ import { evaluateBatchCounts, type Usage } from '../../contract';
 import type { BatchRecord } from '../../store';
 import { addUsd, roundUsd } from './costs';
 import type { JobStop } from './job';
-import { totalOf, type JobView, type RowCounts } from './view-job';
+import { isUnsettled, totalOf, type JobView, type RowCounts } from './view-job';
 
 export type TerminalReason = 'succeeded' | 'partial' | 'failed' | 'expired' | 'cancelled';
 
@@ -11,6 +11,8 @@ export interface JobSummary {
 	jobId: string;
 	status: 'in_progress' | 'ended';
 	terminalReason: TerminalReason | null;
+	/** Why an ended job failed as a whole. Null where any failures are the rows' own. */
+	failure: string | null;
 	provider: string;
 	/** Several are joined by commas. */
 	model: string | null;
@@ -22,7 +24,7 @@ export interface JobSummary {
 	finishedCount: number;
 	batchIds: string[];
 	usage: Pick<Usage, 'inputTokens' | 'outputTokens'> | null;
-	/** What this job has paid so far; null where a price is unknown. */
+	/** What this job has paid so far; null where a price, or what was billed, is unknown. */
 	costUsd: number | null;
 	/** What the same answers would have cost more as ordinary calls. */
 	savedUsd: number | null;
@@ -33,13 +35,17 @@ export interface JobSummary {
 	notice: string | null;
 }
 
-export function terminalReason(counts: RowCounts, stop?: JobStop | null): TerminalReason {
+export function terminalReason(
+	counts: RowCounts,
+	stop?: JobStop | null,
+	hasAnswers = counts.success > 0,
+): TerminalReason {
 	const total = totalOf(counts) - counts.skipped;
 	const verdict = evaluateBatchCounts({ total, succeeded: counts.success });
 	if (verdict === 'succeeded' || total === 0) return verdict;
 	if (stop?.reason === 'cancelled' || counts.cancelled === total) return 'cancelled';
-	if (counts.success > 0) return 'partial';
-	return counts.expired === total ? 'expired' : 'failed';
+	if (hasAnswers) return 'partial';
+	return counts.expired === total - counts.success ? 'expired' : 'failed';
 }
 
 export function summarize(view: JobView): JobSummary {
@@ -48,14 +54,17 @@ export function summarize(view: JobView): JobSummary {
 	const own = batches.filter((batch) => batch.job === job.seq);
 	const sum = (of: BatchRecord[], amount: (batch: BatchRecord) => number) =>
 		of.reduce((total, batch) => total + amount(batch), 0);
-	const usd = (column: 'cost' | 'saved') => {
-		// Until something has landed, an unknown price must not read as "free".
-		const isUnknown = !job.settings.priced && own.every((batch) => batch.billed_count === 0);
-		if (isUnknown && (own.length > 0 || counts.unsent > 0)) return null;
-		return roundUsd(own.reduce<number | null>((total, batch) => addUsd(total, batch[column]), 0));
-	};
-	const held = (batch: BatchRecord) => pending.get(batch.seq) ?? 0;
 	const ended = job.state === 'ended';
+	const isCostUnknown =
+		// The batch of an ended job may run on for another job.
+		own.some((batch) => batch.unpriced_count > 0 || (ended && isUnsettled(batch))) ||
+		// Until something has landed, an unknown price must not read as "free".
+		(!job.settings.priced &&
+			own.every((batch) => batch.billed_count === 0) &&
+			(own.length > 0 || counts.unsent > 0));
+	const usd = (column: 'cost' | 'saved') =>
+		isCostUnknown ? null : roundUsd(own.map((batch) => batch[column]).reduce(addUsd, 0));
+	const held = (batch: BatchRecord) => pending.get(batch.seq) ?? 0;
 	const requestCount = totalOf(counts);
 	const finishedAtVendor = sum(batches, (batch) =>
 		Math.floor((held(batch) * batch.finished_count) / batch.request_count),
@@ -64,7 +73,8 @@ export function summarize(view: JobView): JobSummary {
 	return {
 		jobId: job.id,
 		status: ended ? 'ended' : 'in_progress',
-		terminalReason: ended ? terminalReason(counts, job.stop) : null,
+		terminalReason: ended ? terminalReason(counts, job.stop, view.verdict?.hasAnswers) : null,
+		failure: view.verdict?.failure ?? null,
 		provider: job.settings.provider,
 		model: job.settings.models.join(', ') || null,
 		requestCount,

@@ -5,6 +5,7 @@ import { updateJob, updateRunningJob } from '../../store/jobs';
 import { countRows, freezeRows, readRetryableRows, saveReasons } from '../../store/links';
 import { ROW_STATUSES } from '../../store/tables';
 import type { BatchContext } from './context';
+import { judgeJob, type JobVerdict } from './failure';
 import { openJob, statusRulesOf, type Job } from './job';
 import { parseAnswers, unpackAnswer } from './stored-answer';
 
@@ -21,6 +22,8 @@ interface Tally {
 	/** Rows answered at another job's expense, and the vendor's batches that did so. */
 	reusedCount: number;
 	reusedBatchIds: string[];
+	/** Set once a job has ended with a row unanswered. */
+	verdict?: JobVerdict;
 }
 
 /** A job as it stands. */
@@ -92,7 +95,8 @@ async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 	const pending = new Map<number, number>();
 	const reusedBatchIds = new Set<string>();
 	let reusedCount = 0;
-	for (const group of await countRows(store, statusRulesOf(job))) {
+	const groups = await countRows(store, statusRulesOf(job));
+	for (const group of groups) {
 		const { progress, batch, answeredFor, vendorId, count } = group;
 		counts[progress] += count;
 		if (progress === 'pending' && batch !== null) {
@@ -102,5 +106,13 @@ async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 			if (vendorId) reusedBatchIds.add(vendorId);
 		}
 	}
-	return { basis, counts, pending: [...pending], reusedCount, reusedBatchIds: [...reusedBatchIds] };
+	const verdict = basis === FINAL ? await judgeJob(store, job, groups) : undefined;
+	return {
+		basis,
+		counts,
+		pending: [...pending],
+		reusedCount,
+		reusedBatchIds: [...reusedBatchIds],
+		verdict,
+	};
 }
