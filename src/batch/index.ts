@@ -19,6 +19,7 @@ export type { JobSummary, TerminalReason } from './job/state/summarize';
 export * from './job/wait-for-jobs';
 export {
 	compileOutput,
+	parseLenientJson,
 	parseSchema,
 	schemaFromExample,
 	schemaFromFields,

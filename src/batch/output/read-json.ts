@@ -1,7 +1,7 @@
 import { LlmBatchInputError, type JsonValue } from '../contract';
+import { parseLenientJson } from './parse-lenient-json';
 
 const MAX_CHARACTERS = 200_000;
-const MAX_NESTING = 64;
 
 /** Reads a field that holds JSON text or a parsed value, and returns a plain copy. */
 export function readJson(input: unknown, field: string): JsonValue {
@@ -11,35 +11,23 @@ export function readJson(input: unknown, field: string): JsonValue {
 			'Fill it in, or choose another output type',
 		);
 	}
-	const text = typeof input === 'string' ? input : asJson(field, () => JSON.stringify(input) ?? '');
+	const text = typeof input === 'string' ? input : toJsonText(input, field);
 	if (text.length > MAX_CHARACTERS) {
 		throw new LlmBatchInputError(
 			`'${field}' has ${text.length} characters, and the limit is ${MAX_CHARACTERS}`,
 			'Shorten it: it is sent, and paid for, with every row',
 		);
 	}
-	const value = asJson(field, () => JSON.parse(text) as JsonValue);
-	if (nestsDeeperThan(value, MAX_NESTING)) {
-		throw new LlmBatchInputError(
-			`'${field}' is nested more than ${MAX_NESTING} levels deep`,
-			'Ask for a flatter answer',
-		);
-	}
-	return value;
+	return parseLenientJson(text, field);
 }
 
-function asJson<Result>(field: string, convert: () => Result): Result {
+function toJsonText(value: unknown, field: string): string {
 	try {
-		return convert();
+		return JSON.stringify(value) ?? '';
 	} catch (error) {
 		throw new LlmBatchInputError(
 			`'${field}' is not valid JSON: ${(error as Error).message}`,
-			'Put names and text in double quotes, and remove comments and trailing commas',
+			'Give plain JSON, as text or as an object',
 		);
 	}
-}
-
-function nestsDeeperThan(value: JsonValue, levels: number): boolean {
-	if (typeof value !== 'object' || value === null) return false;
-	return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));
 }

@@ -10,7 +10,7 @@ test('merges the items of a list, making optional what some lack', () => {
 
 test.each([
 	['', /'JSON Example' is empty/],
-	['{"a": 1,}', /'JSON Example' is not valid JSON.*position 8/],
+	['{"a": 1', /'JSON Example' is not valid JSON.*line 1/],
 	['{}', /shows no value/],
 	['{"a": {"__proto__": 1}}', /reserved.*at \/a/],
 	[object({ a: text }), /holds a schema/],
