@@ -44,6 +44,7 @@ const targets = [
 
 describe.each(targets)('$title', ({ name, protocol, api }) => {
 	const [model, embeddingModel] = MODELS[api];
+	const ordinary = (prompt, id) => ({ prompt, model: api === 'azure' ? `${id}-standard` : id });
 	const uploads = api !== 'anthropic';
 	/** Declares a test only for the vendors that it applies to. */
 	const testIf = (applies) => (applies ? test : Object.assign(() => {}, { each: () => () => {} }));
@@ -148,7 +149,7 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 			expect(adapter.extractOutput(item)).toEqual(expected);
 			expect(item.usage.inputTokens).toBeGreaterThan(0);
 
-			const once = await adapter.callOnce({ prompt: 'a cat', model: embeddingModel }, output);
+			const once = await adapter.callOnce(ordinary('a cat', embeddingModel), output);
 			expect(adapter.extractOutput(once, output)).toEqual(expected);
 		});
 
@@ -386,6 +387,7 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 			['invalid', { status: 400, message: 'Bad endpoint' }],
 			['auth', { status: 403, message: 'No permission' }],
 			['queue_full', { status: 429, message: 'Please check your plan and billing details' }],
+			['rate_limit', { status: 429, code: 'rate_limit_exceeded', message: 'Slow down' }],
 			['queue_full', { status: 413, message: 'Too large' }],
 			['queue_full', { status: 400, message: 'Enqueued token limit reached. Limit: 90,000' }],
 			['billing', { status: 400, message: 'Your credit balance is too low' }],
@@ -459,7 +461,7 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 		});
 
 		test('an ordinary call answers, and is not repeated when it fails', async () => {
-			const item = await adapter.callOnce({ prompt: 'now', model }, TEXT);
+			const item = await adapter.callOnce(ordinary('now', model), TEXT);
 			expect(adapter.extractOutput(item, TEXT)).toEqual({ kind: 'text', text: answerFor('now') });
 			vendor.fault({ on: 'ordinary', status: 503 });
 			await expect(adapter.callOnce({ prompt: 'b', model }, TEXT)).rejects.toMatchObject({

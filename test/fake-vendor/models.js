@@ -39,6 +39,21 @@ const SNAPSHOTS = new Map([
 
 const snapshotOf = (model) => SNAPSHOTS.get(model) ?? model;
 
+const OUTPUT_LIMITS = [
+	[/^(ft:)?gpt-4o/, 16_384],
+	[/^gpt-4\.1|llama-3\.3/, 32_768],
+	[/^o\d/, 100_000],
+	[/^claude-\w+-4-5/, 64_000],
+	[/^(gpt|claude)-/, 128_000],
+	[/^gemini-4/, 1_048_576],
+	[/^gemini|gpt-oss/, 65_536],
+	[/llama-4/, 8192],
+	[/^m\w+stral/, 262_144],
+];
+
+/** The longest answer that a model gives, reasoning included. */
+const outputLimitOf = (model) => OUTPUT_LIMITS.find(([name]) => name.test(model))?.[1] ?? 131_072;
+
 function purposeOf(model) {
 	if (/embed/.test(model)) return 'embedding';
 	return /^(whisper|tts|imagen|gpt-image|gpt-realtime|omni-moderation|mistral-ocr)/.test(model)
@@ -51,4 +66,4 @@ function dimensionsOf(model) {
 	return /mistral|-v4/.test(model) ? 1024 : 1536;
 }
 
-module.exports = { DEFAULT_MODELS, snapshotOf, purposeOf, dimensionsOf };
+module.exports = { DEFAULT_MODELS, snapshotOf, outputLimitOf, purposeOf, dimensionsOf };

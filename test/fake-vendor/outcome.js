@@ -1,17 +1,25 @@
 const { answerFor, countTokens, embeddingFor } = require('./answers');
 const { ApiError } = require('./api-error');
+const { outputLimitOf } = require('./models');
 const { valueFor } = require('./value-for');
 
 const REASONING_TOKENS = 16;
 const UNBILLED = new Set(['error', 'statusZero', 'omit']);
 
-function defaultAnswer({ prompt, schema, jsonMode, maxTokens }) {
-	let text;
-	if (schema) text = JSON.stringify(valueFor(schema, prompt));
-	else text = jsonMode ? JSON.stringify({ answer: answerFor(prompt) }) : answerFor(prompt);
-	return countTokens(text) > (maxTokens ?? Infinity)
-		? { kind: 'cutOff', text: text.slice(0, maxTokens * 4).toWellFormed() }
-		: { kind: 'text', text };
+function defaultText({ prompt, schema, jsonMode }) {
+	if (schema) return JSON.stringify(valueFor(schema, prompt));
+	return jsonMode ? JSON.stringify({ answer: answerFor(prompt) }) : answerFor(prompt);
+}
+
+const capOf = ({ maxTokens = Infinity, model }) => Math.min(maxTokens, outputLimitOf(model));
+
+/** An answer over the cap keeps the share of its text that fits. */
+function withinCap(request, text, { usage }) {
+	const tokens = Math.max(countTokens(text), usage?.output ?? 0);
+	const cap = capOf(request);
+	if (tokens <= cap) return { kind: 'text', text };
+	const length = (countTokens(text) * 4 * cap) / tokens;
+	return { kind: 'cutOff', text: text.slice(0, length).toWellFormed() };
 }
 
 const wording = (given, fallback) => (typeof given === 'string' ? given : fallback);
@@ -30,9 +38,8 @@ function interpret(request, script) {
 	if (script.paused)
 		return { kind: 'paused', text: wording(script.paused, 'Let me look that up.') };
 	if (script.cutOff !== undefined) return { kind: 'cutOff', text: wording(script.cutOff, '') };
-	if (script.json !== undefined) return { kind: 'text', text: JSON.stringify(script.json) };
-	if (script.text !== undefined) return { kind: 'text', text: script.text };
-	return defaultAnswer(request);
+	const text = script.json === undefined ? script.text : JSON.stringify(script.json);
+	return withinCap(request, text ?? defaultText(request), script);
 }
 
 /** What becomes of a request, given what the test's `answer` returned for it. */
@@ -49,7 +56,7 @@ function decideOutcome(request, script = {}) {
 function usageOf(request) {
 	const { text, script } = request.outcome;
 	const visible = countTokens(text);
-	const room = Math.max(0, (request.maxTokens ?? Infinity) - visible);
+	const room = Math.max(0, capOf(request) - visible);
 	const reasoning = request.thinks ? Math.min(REASONING_TOKENS, room) : 0;
 	const usage = {
 		input: request.inputTokens,
@@ -59,7 +66,10 @@ function usageOf(request) {
 		cacheWrite: 0,
 	};
 	if (script.usage?.output !== undefined) usage.reasoning = 0;
-	return Object.assign(usage, script.usage);
+	Object.assign(usage, script.usage);
+	usage.output = Math.min(usage.output, capOf(request));
+	usage.reasoning = Math.min(usage.reasoning, usage.output);
+	return usage;
 }
 
 /** Vectors are made when they are sent, since a large batch of them would not fit in memory. */

@@ -23,7 +23,11 @@ const WIRES = {
 		...chatWire('gpt-5-mini', '/v1/responses'),
 		body: (input) => ({ model: 'gpt-5-mini', input }),
 	},
-	azure: { ...chatWire('my-deployment'), headers: (key) => ({ 'api-key': key }) },
+	azure: {
+		...chatWire('my-deployment'),
+		ordinaryFields: { model: 'my-standard-deployment' },
+		headers: (key) => ({ 'api-key': key }),
+	},
 	groq: chatWire('openai/gpt-oss-20b'),
 	dashscope: chatWire('qwen-plus'),
 	litellm: {
@@ -112,7 +116,11 @@ function rawClient(vendor, name, fetch = vendor.fetch) {
 			return body.id ?? body.name;
 		},
 		ask: (fields, headers) =>
-			client.post(wire.ordinary, { ...wire.body('Hello'), ...fields }, headers),
+			client.post(
+				wire.ordinary,
+				{ ...wire.body('Hello'), ...wire.ordinaryFields, ...fields },
+				headers,
+			),
 		poll: async (id) => (await client.get(pathOf(id))).body,
 		cancel: (id) => client.post(pathOf(id) + (wire.cancel ?? '/cancel')),
 		async results(id) {

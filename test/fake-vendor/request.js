@@ -3,6 +3,15 @@ const { refusalOf } = require('./api-error');
 
 const ATTACHMENT_TOKENS = 256;
 
+/** Rows share one copy of their schema, so it is measured once. */
+const measured = new WeakMap();
+
+function schemaTokens(schema) {
+	if (!schema) return 0;
+	if (!measured.has(schema)) measured.set(schema, countTokens(JSON.stringify(schema)));
+	return measured.get(schema);
+}
+
 /** One row, in a vendor-neutral form. A vendor's reader fills it in from the wire body. */
 class Request {
 	model = '';
@@ -39,6 +48,7 @@ class Request {
 		this.inputTokens =
 			countTokens(this.prompt) +
 			countTokens(this.system ?? '') +
+			schemaTokens(this.schema) +
 			this.turns.reduce((sum, turn) => sum + countTokens(turn.content), 0) +
 			this.attachments.length * ATTACHMENT_TOKENS;
 		return this;

@@ -44,7 +44,7 @@ export type VendorFault =
 	/** The batch queue has no room, or the batch is too large for this endpoint. */
 	| 'queue_full'
 	| 'rate_limit'
-	/** A 5xx reply. */
+	/** A 5xx reply, or the vendor could not fetch an attachment in time. */
 	| 'server'
 	/** No connection was made, so the vendor saw nothing. */
 	| 'unreachable'
@@ -68,7 +68,7 @@ export interface VendorErrorDetails {
 	retryAfterMs?: number;
 	/** The queue limit that a `queue_full` reply states. */
 	limitTokens?: number;
-	/** For an ordinary call that was refused as `invalid`, where the reply tells. */
+	/** For an ordinary call that was refused, where the reply tells. */
 	blame?: Blame;
 }
 

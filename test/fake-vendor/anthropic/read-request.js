@@ -1,5 +1,6 @@
 const { countTokens } = require('../answers');
 const { refuse } = require('../api-error');
+const { outputLimitOf } = require('../models');
 const { textOf } = require('../request');
 const { inlineAttachment, linkedAttachment } = require('../rules/attachments');
 const { checkAnthropicSchema } = require('../rules/schemas');
@@ -140,6 +141,13 @@ const readerFor = ({ account, api, headers }) =>
 		);
 
 		if (!account.hasModel(api, body.model)) refuse(404, `model: ${body.model}`);
+		const limit = outputLimitOf(body.model);
+		if (body.max_tokens > limit) {
+			refuse(
+				400,
+				`max_tokens: ${body.max_tokens} > ${limit}, which is the maximum allowed number of output tokens for ${body.model}`,
+			);
+		}
 		const format = body.output_config?.format;
 		if (format) request.schema = checkAnthropicSchema(format.schema, 'output_config.format.schema');
 		checkCombinations(body, request);

@@ -70,6 +70,14 @@ const azure = {
 		'The operation does not work with the specified model, which is deployed for batches.',
 		{ code: 'OperationNotSupported' },
 	],
+	/** A deployment takes batches or ordinary calls, never both. Here its name says which. */
+	checkDeployment(model, isOrdinary) {
+		if (isOrdinary === model.includes('standard')) return;
+		if (isOrdinary) refuse(...this.batchOnlyRefusal);
+		refuse(400, `The deployment '${model}' has a SKU that is not supported for batch jobs.`, {
+			code: 'invalid_deployment_type',
+		});
+	},
 	batchQuirks: ({ status }) =>
 		status === 'validating'
 			? { request_counts: { total: null, completed: null, failed: null } }

@@ -137,12 +137,13 @@ const READERS = {
 };
 
 /** The reader of one endpoint's bodies. */
-const readerFor = ({ account, api }, endpoint) =>
+const readerFor = ({ account, api }, endpoint, { ordinary = false } = {}) =>
 	function read(body, request) {
 		const { model } = body;
 		if (typeof model !== 'string' || !model) refuse(400, 'You must provide a model parameter.');
 		request.model = model;
 		if (!account.hasModel(api, model)) refuse(...api.unknownModel(model));
+		api.checkDeployment?.(model, ordinary);
 		const purpose = endpoint === '/v1/embeddings' ? 'embedding' : 'chat';
 		if (account.modelsOf(api.name) && purposeOf(model) !== purpose) {
 			refuse(400, `The model '${model}' is not supported in the ${endpoint} endpoint.`, {

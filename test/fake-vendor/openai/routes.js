@@ -90,7 +90,8 @@ function ordinary(call, name) {
 	const endpoint = `/v1/${name}`;
 	if (!api.endpoints[endpoint])
 		refuse(404, `Unknown request URL: POST ${call.path}.`, { code: 'unknown_url' });
-	const request = account.callOnce(api, parseObject(call.body), readerFor(call, endpoint));
+	const reader = readerFor(call, endpoint, { ordinary: true });
+	const request = account.callOnce(api, parseObject(call.body), reader);
 	return api.endpoints[endpoint](request, account.idsOf(request));
 }
 

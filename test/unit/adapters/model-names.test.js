@@ -33,3 +33,33 @@ test.each([
 ])('%s gives the vector length of %s as %j', async (name, model, dimensions) => {
 	expect((await connect(name)).embeddingDimensions(model)).toBe(dimensions);
 });
+
+test.each([
+	['openai', 'gpt-4o-mini-2024-07-18', 16_384],
+	['openai', 'gpt-4o-2024-05-13', 4096],
+	['openai', 'ft:gpt-4.1-mini:acme::a1', 32_768],
+	['openai', 'gpt-5-pro', 272_000],
+	['openai', 'gpt-6.3-astra', 128_000],
+	['openai', 'gpt-7', null],
+	['anthropic', 'claude-haiku-4-5-20251001', 64_000],
+	['anthropic', 'claude-opus-5-6', 128_000],
+	['gemini', 'gemini-3.8-flash', 65_536],
+	['gemini', 'gemini-2.5-flash-image', null],
+	['gemini', 'gemini-flash-latest', null],
+	['groq', 'openai/gpt-oss-20b', 65_536],
+	['mistral', 'mistral-small-latest', 262_144],
+	['azure', 'my-deployment', null],
+	['custom', 'gpt-4o', null],
+])('%s gives the longest answer of %s as %j', async (name, model, tokens) => {
+	expect((await connect(name)).maxOutputTokens(model)).toBe(tokens);
+});
+
+test.each([
+	['azure', 'https://llm.test', true],
+	['custom', 'https://acme.openai.azure.com/openai/v1', true],
+	['openai', 'https://acme.services.ai.azure.com/openai/v1', true],
+	['custom', 'https://llm.test', undefined],
+])('%s at %s has models that take only batches: %s', async (name, baseUrl, batchOnly) => {
+	const { features } = await createAdapter(name, { apiKey: 'key', baseUrl });
+	expect(features.batchOnlyModels).toBe(batchOnly);
+});

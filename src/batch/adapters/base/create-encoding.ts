@@ -2,6 +2,7 @@ import { LlmBatchInputError, type BatchAdapter, type OutputDirective } from '../
 import { checkDimensions } from '../../output/compile-output';
 import { ownValue } from '../../output/json';
 import { createBodyEncoder } from '../codec/create-body-encoder';
+import { factsOf } from '../config/model-facts';
 import { megabytes, type AdapterSetup } from '../config/vendor';
 import { codecFor, type VendorApi } from './vendor-api';
 
@@ -20,7 +21,7 @@ export function createEncoding({ vendor, limits, isProvider }: AdapterSetup, api
 	return {
 		name: vendor.name,
 		connTypes: vendor.connTypes,
-		features: vendor.features,
+		features: { ...vendor.features, ...api.features },
 		priceProvider: vendor.priceProvider,
 		maxRequests: limits?.maxRequests || vendor.maxRequests,
 		maxPayloadBytes,
@@ -30,6 +31,7 @@ export function createEncoding({ vendor, limits, isProvider }: AdapterSetup, api
 		defaultMaxTokens: api.defaultMaxTokens ?? null,
 		framing,
 		embeddingDimensions: (model) => ownValue(vendor.embeddingDimensions, model) ?? null,
+		maxOutputTokens: (model) => factsOf(vendor.models, model).maxOutputTokens ?? null,
 
 		resolveRequestModel(model) {
 			let name = model.trim();

@@ -2,7 +2,7 @@ import { z } from 'zod/v4';
 
 import type { JsonObject, RawResultItem } from '../../contract';
 import { countOf, fieldsOf, parseJson } from '../../output/json';
-import { errored, unanswered } from '../codec/result-item';
+import { errored, neverRan, unanswered } from '../codec/result-item';
 import { multipartBody, type RequestBody } from '../http/request-body';
 import { sendingTimeout, type Send, type Transport } from '../http/transport';
 import type { BatchLabel, VendorApi } from './vendor-api';
@@ -82,10 +82,6 @@ function readHttpLine(line: JsonObject, readBody: VendorApi['readBody']): RawRes
 	const { code } = fieldsOf(error);
 	if (code === 'batch_expired') return unanswered('expired');
 	if (code === 'batch_cancelled') return unanswered('cancelled');
-	if (status >= 300) {
-		const isTransient = status >= 500 || status === 408 || status === 409 || status === 429;
-		return errored(error || body, `The vendor answered ${status}`, isTransient);
-	}
-	// With no status and no error, the request never ran.
-	return errored(error || body, 'The vendor gave no reply', error ? undefined : true);
+	if (status >= 300) return errored(error || body, `The vendor answered ${status}`, status);
+	return error ? errored(error, 'The vendor gave no reason') : neverRan();
 }

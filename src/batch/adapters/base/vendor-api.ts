@@ -20,6 +20,8 @@ type WithDefault = 'allowsPerRequestModel' | 'defaultMaxTokens' | 'framing' | 'o
 
 /** A vendor's wire formats and single calls. `defineAdapter` makes a whole adapter of them. */
 export interface VendorApi extends Partial<Pick<BatchAdapter, WithDefault>> {
+	/** Where this endpoint differs from its vendor. */
+	features?: Partial<BatchAdapter['features']>;
 	textCodec: TextCodec;
 	embeddingCodec?: EmbeddingCodec;
 	/** For a vendor that puts the model in a URL. Throws for a name that cannot go there. */

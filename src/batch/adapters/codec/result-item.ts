@@ -1,6 +1,7 @@
 import type { JsonValue, RawResultItem, RequestError, Usage } from '../../contract';
 import { textOf } from '../../output/json';
-import { isBilling, readErrorInfo } from '../http/error-info';
+import { isTransient, readErrorInfo } from '../http/error-info';
+import { findBlame } from '../http/find-blame';
 
 /** What a reply holds. It is the `raw` of an item. */
 export interface ReplyContent {
@@ -38,17 +39,20 @@ export function answered(
 	};
 }
 
-const TRANSIENT_CODES =
-	/time_?out|rate_?limit|server_error|api_error|internal|overloaded|unavailable|\b(408|429|5\d\d)\b/i;
-
-/** Without `isTransient`, the error's own codes say whether it may pass next time. */
-export function errored(error: unknown, fallback: string, isTransient?: boolean): RawResultItem {
+/** `status` is the request's HTTP status, where the line gives one. */
+export function errored(error: unknown, fallback: string, status?: number): RawResultItem {
 	const info = readErrorInfo(error);
+	const blame = findBlame(info, status);
 	return unanswered('errored', {
 		message: info.message || info.codes || fallback,
-		retryable: (isTransient ?? TRANSIENT_CODES.test(info.codes)) && !isBilling(info),
+		retryable: isTransient(info, status),
+		...(blame && { blame }),
 	});
 }
+
+/** A line with neither a reply nor an error. */
+export const neverRan = () =>
+	unanswered('errored', { message: 'The vendor gave no reply', retryable: true });
 
 export const unreadable = (message = 'The result line cannot be read') =>
 	unanswered('errored', { message, retryable: false });

@@ -4,6 +4,7 @@ import type {
 	AdapterRegistration,
 	BatchAdapter,
 } from '../../contract';
+import type { ModelTable } from './model-facts';
 
 /** Vendors never define "MB", so the smaller reading is used. */
 export const MB = 1_000_000;
@@ -29,6 +30,7 @@ export interface Vendor
 	literalModelNames?: boolean;
 	/** The length of each known embedding model's vectors. */
 	embeddingDimensions?: Record<string, number>;
+	models: ModelTable;
 	keyHeaders(apiKey: string): Record<string, string>;
 	readCredential(fields: CredentialFields, vendor: Vendor): AdapterOptions & { baseUrl: string };
 	/** For a vendor whose facts depend on the protocol that its credential names. */

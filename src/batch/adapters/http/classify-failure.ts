@@ -1,6 +1,13 @@
 import { SECOND, type VendorFault } from '../../contract';
 import { isObject } from '../../output/json';
-import { isBilling, isQueueLimit, type ErrorInfo } from './error-info';
+import {
+	isBilling,
+	isFullQueue,
+	isOverAllowance,
+	isQueueLimit,
+	isSlowDownload,
+	type ErrorInfo,
+} from './error-info';
 
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
 export type CallKind = 'read' | 'upload' | 'create' | 'ordinary';
@@ -40,8 +47,12 @@ export function classifyStatus(status: number, info: ErrorInfo, kind: CallKind):
 	// A 302 or 303 can point at the thing that the call has just made.
 	if (status < 400) return spends && (status === 302 || status === 303) ? 'interrupted' : 'blocked';
 	if (status === 402 || isBilling(info)) return 'billing';
-	if (status === 429) return kind === 'create' ? 'queue_full' : 'rate_limit';
-	if (kind === 'create' && isQueueLimit(info)) return 'queue_full';
+	if (kind === 'create' && (isQueueLimit(info) || (status === 429 && isFullQueue(info)))) {
+		return 'queue_full';
+	}
+	if (kind === 'ordinary' && isOverAllowance(info)) return 'invalid';
+	if (status === 429) return 'rate_limit';
+	if (kind === 'ordinary' && isSlowDownload(info)) return 'server';
 	if (status === 413 && (kind === 'create' || kind === 'upload')) return 'queue_full';
 	if (status === 401 || BAD_KEY.test(message)) return 'auth';
 	// Gemini answers 403, and others 400, for a file that is not there.

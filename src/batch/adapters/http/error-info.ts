@@ -1,10 +1,15 @@
-import { isObject, parseJson } from '../../output/json';
+import { SECOND } from '../../contract';
+import { entriesOf, fieldsOf, isObject, parseJson, textOf } from '../../output/json';
 
 /** What a vendor says is wrong, whichever envelope it came in. */
 export interface ErrorInfo {
 	message: string;
 	/** Its codes and types, joined by spaces. */
 	codes: string;
+	/** The field of the request that it names. */
+	param?: string;
+	/** The wait that it asks for. */
+	retryAfterMs?: number;
 }
 
 const MAX_DEPTH = 6;
@@ -27,25 +32,66 @@ export function readErrorInfo(value: unknown, depth = 0): ErrorInfo {
 	const { error, errors, message, detail, msg, data, loc, line } = value;
 	const nested = typeof error === 'string' ? message || error : error;
 	const inner = readErrorInfo(nested || errors || message || detail || msg || data, depth + 1);
-	const codes = [value.code, value.type, value.status, inner.codes].filter(
+	// Anthropic gives one object of details, and Google a list of them.
+	const details = [value.details].flat().map(fieldsOf);
+	const detailCodes = details.flatMap(({ error_code: code, reason, violations }) => [
+		code ?? reason,
+		...entriesOf(violations).map((violation) => fieldsOf(violation).quotaId),
+	]);
+	const retryDelay = details.map((entry) => textOf(entry.retryDelay)).find(Boolean);
+	const codes = [value.code, value.type, value.status, ...detailCodes, inner.codes].filter(
 		(code) => typeof code === 'string' || typeof code === 'number',
 	);
 	// Validation replies name the field or line apart from the message.
 	let place = '';
 	if (Array.isArray(loc)) place = `${loc.filter((part) => typeof part === 'string').join('.')}: `;
 	else if (typeof line === 'number') place = `Line ${line}: `;
-	return { message: place + inner.message, codes: codes.join(' ').trim() };
+	return {
+		message: place + inner.message,
+		codes: codes.join(' ').trim(),
+		param: textOf(value.param) ?? inner.param,
+		retryAfterMs: parseFloat(retryDelay ?? '') * SECOND || inner.retryAfterMs,
+	};
 }
 
 /** "Check your plan and billing details" is not enough: Gemini says so of a full queue. */
 export const isBilling = ({ message, codes }: ErrorInfo) =>
-	/insufficient_quota|billing_|arrearage|budget_exceeded/i.test(codes) ||
+	/insufficient_quota|billing_|spend_limit|arrearage|budget_exceeded/i.test(codes) ||
 	/credit balance|credits are depleted|insufficient (credit|balance|funds)|spend(ing)? (limit|cap)|API usage limits|billing hard limit|enable billing/i.test(
 		message,
 	);
 
 export const isQueueLimit = ({ message, codes }: ErrorInfo) =>
 	/(token|request)_limit_exceeded/.test(codes) || /enqueued tokens?/i.test(message);
+
+/** Whether a 429 on a create means that the queue is full, and not that calls come too fast. */
+export function isFullQueue({ message, codes, retryAfterMs }: ErrorInfo): boolean {
+	// LiteLLM counts a batch's requests against its limits, so a smaller batch may pass.
+	if (/queue|pending|concurrent|batch rate limit/i.test(`${codes} ${message}`)) return true;
+	// Gemini words both alike, but says of a rate limit which one it is and when it ends.
+	const isOverQuota = /exceeded your current quota|has been exhausted|plan and billing/i;
+	return isOverQuota.test(message) && !retryAfterMs && !/PerMinute/.test(codes);
+}
+
+/** The vendor could not fetch an attachment's URL in time. It bills nothing for that. */
+export const isSlowDownload = ({ message }: ErrorInfo) =>
+	/(timeout|timed out) (while|when) (trying to )?(download|fetch)|download.{0,80}\b(timed out|timeout)\b/i.test(
+		message,
+	);
+
+/** One request is over a whole minute's allowance, so waiting gains nothing. */
+export const isOverAllowance = ({ message }: ErrorInfo) => /^request too large/i.test(message);
+
+const TRANSIENT_CODES =
+	/time_?out|rate_?limit|server_error|api_error|internal|overloaded|unavailable|\b(408|429|5\d\d)\b/i;
+
+/** Whether a failed request may pass next time. Without its HTTP status, its codes tell. */
+export function isTransient(info: ErrorInfo, status?: number): boolean {
+	if (isBilling(info) || isOverAllowance(info)) return false;
+	if (isSlowDownload(info)) return true;
+	if (!status) return TRANSIENT_CODES.test(info.codes);
+	return status >= 500 || [408, 409, 429].includes(status);
+}
 
 const MULTIPLIERS: Record<string, number> = { K: 1e3, M: 1e6, B: 1e9 };
 

@@ -25,6 +25,7 @@ import {
 import { createGuardedFetch, FetchFailure } from './create-guarded-fetch';
 import { createScrubber } from './create-scrubber';
 import { readErrorInfo, statedTokenLimit } from './error-info';
+import { findBlame } from './find-blame';
 import type { RequestBody } from './request-body';
 
 const REPLY_TIMEOUT = MINUTE;
@@ -260,8 +261,9 @@ export class Transport {
 			fault,
 			{
 				status,
-				retryAfterMs: readRetryAfter(headers, this.clock.now()),
+				retryAfterMs: readRetryAfter(headers, this.clock.now()) ?? info.retryAfterMs,
 				limitTokens: fault === 'queue_full' ? statedTokenLimit(info) : undefined,
+				blame: kind === 'ordinary' ? findBlame(info, status) : undefined,
 			},
 		);
 	}

@@ -1,5 +1,6 @@
 import { readBaseUrl, readKey, readOptionalHeader } from '../../config/read-credential';
 import { ALL_FEATURES, MB, type Vendor } from '../../config/vendor';
+import { ANTHROPIC_MODELS } from './models';
 
 export const anthropic: Vendor = {
 	name: 'anthropic',
@@ -13,6 +14,7 @@ export const anthropic: Vendor = {
 	maxPayloadBytes: 256 * MB,
 	maxRequestBytes: 32 * MB,
 	maxAttachmentBytes: { image: 5 * MB, pdf: 24 * MB },
+	models: ANTHROPIC_MODELS,
 	keyHeaders: (apiKey) => ({ 'x-api-key': apiKey }),
 	readCredential: (fields, vendor) => ({
 		apiKey: readKey(fields),

@@ -10,7 +10,7 @@ export const azure: Vendor = {
 	connTypes: ['azureOpenAiApi'],
 	baseUrl: null,
 	priceProvider: 'azure',
-	features: { ...ALL_FEATURES, pdfs: false, pdfUrls: false },
+	features: { ...ALL_FEATURES, pdfs: false, pdfUrls: false, batchOnlyModels: true },
 	maxRequests: 100_000,
 	maxAttachmentBytes: { image: 20 * MB, pdf: 0 },
 	keyHeaders: (apiKey) => ({ 'api-key': apiKey }),

@@ -14,7 +14,8 @@ export const customProtocols = [
 	{ value: 'mistral', displayName: 'Mistral' },
 ] as const;
 
-const gateway = { ...openai, load: () => import('./gateway-adapter.js') };
+/** A gateway may give any model any name, and may drop the settings that a model refuses. */
+const gateway = { ...openai, models: [], load: () => import('./gateway-adapter.js') };
 
 /** A custom endpoint has the limits, features and adapter of the protocol that it speaks. */
 const PROTOCOLS: Record<(typeof customProtocols)[number]['value'], Vendor> = {

@@ -7,7 +7,7 @@ import {
 	type RequestSettings,
 	type TextCodec,
 } from '../../codec/request-codec';
-import { answered, errored, unanswered } from '../../codec/result-item';
+import { answered, errored, neverRan } from '../../codec/result-item';
 import { toGeminiSchema } from './to-gemini-schema';
 
 /** Gemini 2 takes a budget in tokens, and later models a level. */
@@ -145,16 +145,23 @@ export function readResponse(body: unknown): RawResultItem {
 	return answered({ text, other, detail }, finishReason, model, usage);
 }
 
-const GRPC_CANCELLED = 1;
-/** Deadline exceeded, resource exhausted, aborted, internal and unavailable. */
-const GRPC_TRANSIENT = new Set<unknown>([4, 8, 10, 13, 14]);
+/** The HTTP status of each gRPC code that says more than "invalid". */
+const HTTP_STATUSES = new Map<unknown, number>([
+	// Cancelled: a batch that the user cancels has no results, so Gemini itself dropped this row.
+	[1, 503],
+	[4, 504],
+	[5, 404],
+	[7, 403],
+	[8, 429],
+	[10, 409],
+	[13, 500],
+	[14, 503],
+	[16, 401],
+]);
 
 export function readResultLine(line: JsonObject): RawResultItem {
 	if (line.response && !line.error) return readResponse(line.response);
 	const error = line.error ?? line.status;
-	// With no response and no error, the request never ran.
-	if (!error) return errored(null, 'Gemini gave no reply', true);
-	const code = isObject(error) ? error.code : undefined;
-	if (code === GRPC_CANCELLED) return unanswered('cancelled');
-	return errored(error, 'Gemini gave no reason', GRPC_TRANSIENT.has(code) || undefined);
+	if (!error) return neverRan();
+	return errored(error, 'Gemini gave no reason', HTTP_STATUSES.get(fieldsOf(error).code));
 }

@@ -1,5 +1,6 @@
 import { readBaseUrl, readKey } from '../../config/read-credential';
 import { ALL_FEATURES, MB, type Vendor } from '../../config/vendor';
+import { GEMINI_MODELS } from './models';
 
 export const gemini: Vendor = {
 	name: 'gemini',
@@ -25,6 +26,7 @@ export const gemini: Vendor = {
 		'gemini-embedding-2': 3072,
 		'gemini-embedding-2-preview': 3072,
 	},
+	models: GEMINI_MODELS,
 	keyHeaders: (apiKey) => ({ 'x-goog-api-key': apiKey }),
 	readCredential: (fields, vendor) => ({
 		apiKey: readKey(fields),

@@ -1,5 +1,6 @@
 import { readKey } from '../../config/read-credential';
 import { ALL_FEATURES, bearer, MB, type Vendor } from '../../config/vendor';
+import { GROQ_MODELS } from './models';
 
 export const groq: Vendor = {
 	name: 'groq',
@@ -12,6 +13,7 @@ export const groq: Vendor = {
 	maxPayloadBytes: 100 * MB,
 	maxRequestBytes: 4 * MB,
 	maxAttachmentBytes: { image: 3 * MB, pdf: 0 },
+	models: GROQ_MODELS,
 	keyHeaders: bearer,
 	readCredential: (fields, { baseUrl }) => ({ apiKey: readKey(fields), baseUrl: baseUrl! }),
 	load: () => import('./groq-adapter.js'),

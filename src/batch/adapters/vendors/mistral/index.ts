@@ -1,5 +1,6 @@
 import { readKey } from '../../config/read-credential';
 import { ALL_FEATURES, bearer, MB, type Vendor } from '../../config/vendor';
+import { MISTRAL_MODELS } from './models';
 
 export const mistral: Vendor = {
 	name: 'mistral',
@@ -14,6 +15,7 @@ export const mistral: Vendor = {
 	maxRequestBytes: 200 * MB,
 	maxAttachmentBytes: { image: 20 * MB, pdf: 50 * MB },
 	embeddingDimensions: { 'mistral-embed': 1024, 'codestral-embed': 1536 },
+	models: MISTRAL_MODELS,
 	keyHeaders: bearer,
 	readCredential: (fields, { baseUrl }) => ({ apiKey: readKey(fields), baseUrl: baseUrl! }),
 	load: () => import('./mistral-adapter.js'),

@@ -17,6 +17,7 @@ import { readResponse } from './responses';
 import { unwrapFileId } from './unwrap-file-id';
 
 const PAGE_SIZE = 100;
+const AZURE_HOST = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
 const ENDED: readonly BatchStatus[] = ['completed', 'failed', 'expired', 'cancelled'];
 const NOT_FOR_TEXT =
 	/embed|whisper|tts|dall-e|image|audio|realtime|transcribe|moderation|sora|davinci|babbage|turbo-instruct|orpheus/;
@@ -80,6 +81,8 @@ export function compatibleApi(
 	return {
 		...fileApi(transport, files, readBody, quirks.uploadFields),
 		files,
+		// OpenAI's credential and the custom one can point at Azure too.
+		features: AZURE_HOST.test(new URL(transport.baseUrl).hostname) ? { batchOnlyModels: true } : {},
 		textCodec,
 		embeddingCodec: embeddingsCodec('dimensions'),
 		cancelCall: (batchId) => {

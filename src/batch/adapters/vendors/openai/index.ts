@@ -1,6 +1,7 @@
 import { checkHeaders } from '../../config/check-connection';
 import { readBaseUrl, readKey, readOptionalHeader, readText } from '../../config/read-credential';
 import { ALL_FEATURES, bearer, MB, type Vendor } from '../../config/vendor';
+import { OPENAI_MODELS } from './models';
 
 export const openai: Vendor = {
 	name: 'openai',
@@ -18,6 +19,7 @@ export const openai: Vendor = {
 		'text-embedding-3-large': 3072,
 		'text-embedding-ada-002': 1536,
 	},
+	models: OPENAI_MODELS,
 	keyHeaders: bearer,
 	readCredential(fields, vendor) {
 		const organization = readText(fields.organizationId);
