@@ -92,7 +92,7 @@ describe('row options', () => {
 		[{}, { ...sheet, output: answer, llmBatch: metadata(0) }],
 		[
 			{ outputField: ' a.b ', metadataField: 'run info' },
-			{ ...sheet, 'a.b': answer, 'run info': metadata(0) },
+			{ ...sheet, a: { b: answer }, 'run info': metadata(0) },
 		],
 		[
 			{ metadata: 'status', includeInputFields: 'none' },
@@ -113,7 +113,7 @@ describe('row options', () => {
 		expect([items, failed]).toEqual([[{ json, pairedItem: { item: 0 } }], []]);
 	});
 
-	test('columns are all null on failure, and a skipped row keeps its own', async () => {
+	test('a row without an answer has every column, with its own value or null', async () => {
 		answerWith({ one: { json: { label: 'a', n: 1 } }, two: { text: 'not JSON' } });
 		const rows = [...rowsOf('one', 'two'), { id: 3, text: 'three', label: 'by hand' }];
 		const options = {

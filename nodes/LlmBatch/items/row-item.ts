@@ -24,6 +24,9 @@ const ERROR_KEYS = ['error', 'message', 'details'];
 export const looksFailed = (json: IDataObject) =>
 	Boolean(json.error) && Object.keys(json).every((key) => ERROR_KEYS.includes(key));
 
+/** Such a row's fields also go in `details`, since the reason may take the place of one of them. */
+const hasErrorKey = (json: IDataObject) => ERROR_KEYS.some((key) => Object.hasOwn(json, key));
+
 export function toItem(
 	input: INodeExecutionData,
 	row: ResultRow,
@@ -36,9 +39,12 @@ export function toItem(
 		routesErrors && hasFailed(metadata)
 			? {
 					error: metadata.error ?? metadata.status,
-					[detailsField]: delivery.isUnpaired ? { ...metadata, input: input.json } : metadata,
+					[detailsField]:
+						delivery.isUnpaired || hasErrorKey(input.json)
+							? { ...metadata, input: input.json }
+							: metadata,
 				}
-			: shape(input.json, row);
+			: shape.build(input.json, row);
 	// A good row may have only such columns. A key with no value keeps it off the error output.
 	if (routesErrors && !hasFailed(metadata) && looksFailed(json)) json.llmBatch = undefined;
 	const item: INodeExecutionData = { json, pairedItem: delivery.pairedItem(metadata.index ?? 0) };
@@ -67,6 +73,7 @@ export function failedItem(
 	reason: string,
 	onError: OnError,
 ): INodeExecutionData {
-	const json = onError === 'errorOutput' ? { error: reason } : { ...input.json, error: reason };
+	const json: IDataObject = { ...(onError !== 'errorOutput' && input.json), error: reason };
+	if (Object.hasOwn(input.json, 'error')) json[detailsField] = { input: input.json };
 	return { json, pairedItem: { item: index }, ...(input.binary && { binary: input.binary }) };
 }

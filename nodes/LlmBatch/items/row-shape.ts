@@ -3,20 +3,27 @@ import { z } from 'zod/v4';
 
 import { compileOutput, LlmBatchInputError, parseFields } from '../../../src/batch';
 import type { OutputFormat, ResultRow } from '../../../src/batch';
+import { isBlank } from '../templates/is-blank';
+import { toText } from '../templates/to-text';
+import { findObstacle, keysIn, overlaps, parseFieldPath, setAt, valueAt } from './field-path';
+import type { FieldPath } from './field-path';
 
-const fieldName = (label: string, fallback: string) => {
+const OUTPUT_FIELD = 'output';
+
+const isFieldName = (name: string) =>
+	name !== '' && !parseFieldPath(name).keys.includes('__proto__');
+
+const fieldName = (label: string) => {
 	const rule = `'${label}' must be a field name`;
-	return z
-		.string(rule)
-		.trim()
-		.refine((name) => name !== '' && name !== '__proto__', rule)
-		.default(fallback);
+	return z.string(rule).trim().refine(isFieldName, rule);
 };
+
+const INPUT_FIELDS_RULE = "'Input Fields to Include' must be field names";
 
 const rowOptions = z
 	.object({
-		outputField: fieldName('Output Field', 'output'),
-		metadataField: fieldName('Metadata Field', 'llmBatch'),
+		outputField: fieldName('Output Field').optional(),
+		metadataField: fieldName('Metadata Field').default('llmBatch'),
 		outputPlacement: z
 			.enum(['nested', 'columns'], "'Output Placement' must be nested or columns")
 			.default('nested'),
@@ -29,16 +36,17 @@ const rowOptions = z
 		inputFields: z
 			.union(
 				[z.string().transform((list) => list.split(',')), z.array(z.string())],
-				"'Input Fields to Include' must be field names",
+				INPUT_FIELDS_RULE,
 			)
 			.transform((names) => names.map((name) => name.trim()).filter(Boolean))
+			.refine((names) => names.every(isFieldName), INPUT_FIELDS_RULE)
 			.default([]),
 		failOnPartialError: z.boolean("'Fail if Any Row Fails' must be true or false").default(false),
 	})
 	.refine(
-		({ outputField, metadataField, metadata }) =>
-			metadata === 'none' || outputField !== metadataField,
-		"'Output Field' and 'Metadata Field' must differ",
+		({ outputField = OUTPUT_FIELD, metadataField, metadata }) =>
+			metadata === 'none' || !overlaps(parseFieldPath(outputField), parseFieldPath(metadataField)),
+		"'Output Field' and 'Metadata Field' must differ, and neither may lie inside the other",
 	)
 	.refine(
 		({ includeInputFields, inputFields }) =>
@@ -51,54 +59,112 @@ export type RowOptions = z.output<typeof rowOptions>;
 export const parseRowOptions = (options: unknown): RowOptions => parseFields(rowOptions, options);
 
 /** The input fields to keep, or undefined for all. Naming some is taken as selecting them. */
-function keptFields({ includeInputFields, inputFields }: RowOptions): string[] | undefined {
+function keptFields({ includeInputFields, inputFields }: RowOptions): FieldPath[] | undefined {
 	if (includeInputFields === 'none') return [];
-	return includeInputFields === 'all' || inputFields.length === 0 ? undefined : inputFields;
+	return includeInputFields === 'all' || inputFields.length === 0
+		? undefined
+		: inputFields.map(parseFieldPath);
+}
+
+/** A column from a CSV file may have a space or a byte order mark that its name cannot be given. */
+function findKeptKeys(row: IDataObject, field: FieldPath): string[] | undefined {
+	const keys = keysIn(row, field);
+	if (valueAt(row, keys) !== undefined) return keys;
+	const column = Object.keys(row).find((key) => key.trim() === field.name);
+	return column === undefined ? undefined : [column];
 }
 
 export function findUnknownKeptField(options: RowOptions, items: INodeExecutionData[]) {
-	return keptFields(options)?.find((name) => !items.some(({ json }) => Object.hasOwn(json, name)));
+	return keptFields(options)?.find((field) => !items.some(({ json }) => findKeptKeys(json, field)))
+		?.name;
 }
 
-/** Builds a row's JSON from its input fields and its result. */
-export type RowShape = (input: IDataObject, row: ResultRow) => IDataObject;
+function pick(input: IDataObject, fields: FieldPath[]): IDataObject {
+	const json: IDataObject = {};
+	for (const field of fields) {
+		const keys = findKeptKeys(input, field);
+		if (keys) setAt(json, keys, valueAt(input, keys));
+	}
+	return json;
+}
+
+export interface RowShape {
+	/** A row's JSON, from its input fields and its result. */
+	build(input: IDataObject, row: ResultRow): IDataObject;
+	/** Names the input values that the rows built so far have lost, if there are any. */
+	warning(): string | undefined;
+}
 
 /** `output` is left out for a batch made elsewhere, whose format is not known. */
 export async function rowShape(options: RowOptions, output?: OutputFormat): Promise<RowShape> {
-	const { outputField, metadataField, metadata: detail } = options;
+	const { metadata: detail } = options;
+	const outputField = parseFieldPath(options.outputField ?? OUTPUT_FIELD);
+	const metadataField = parseFieldPath(options.metadataField);
 	const spreads = options.outputPlacement === 'columns';
 	const columns = spreads && output ? (await compileOutput(output)).columns : null;
-	if (detail !== 'none' && columns?.includes(metadataField)) {
+	if (detail !== 'none' && columns?.includes(metadataField.keys[0]!)) {
 		throw new LlmBatchInputError(
-			`The answer has a field '${metadataField}', which is also the 'Metadata Field'`,
+			`The answer has a field '${metadataField.keys[0]}', which is also the 'Metadata Field'`,
 			'Rename one of them.',
 		);
 	}
+	const columnKeys = columns?.map((name) => [name]) ?? [];
 	const kept = keptFields(options);
+	const replaced = new Set<string>();
 
-	return (input, { output: answer, metadata }) => {
+	/** Replacing a field is meant when an option names that very field. */
+	function write(json: IDataObject, keys: string[], value: unknown, isMeant: boolean): void {
+		const lost = findObstacle(json, keys) ?? (isMeant ? undefined : keys);
+		const old = lost && valueAt(json, lost);
+		if (lost && !isBlank(old) && !isSame(old, value)) replaced.add(lost.join('.'));
+		setAt(json, keys, value);
+	}
+
+	/** A row with no answer keeps what it had, so that writing it back blanks nothing. */
+	function keep(json: IDataObject, keys: string[], input: IDataObject): void {
+		const obstacle = findObstacle(json, keys);
+		if (!obstacle || isBlank(valueAt(json, obstacle)))
+			setAt(json, keys, valueAt(input, keys) ?? null);
+	}
+
+	function build(input: IDataObject, { output: answer, metadata }: ResultRow) {
 		const json = kept ? pick(input, kept) : { ...input };
-		const isSkipped = metadata.status === 'skipped';
 		const isObject = typeof answer === 'object' && answer !== null && !Array.isArray(answer);
-		if (columns || (spreads && isObject)) {
-			const values: IDataObject = isSkipped ? input : isObject ? answer : {};
-			for (const name of columns ?? []) json[name] = ownValue(values, name);
+		if (metadata.status !== 'success') {
+			for (const keys of columns ? columnKeys : [keysIn(input, outputField)])
+				keep(json, keys, input);
+		} else if (columns || (spreads && isObject)) {
+			const values: IDataObject = isObject ? answer : {};
+			for (const keys of columnKeys) write(json, keys, valueAt(values, keys) ?? null, false);
 			// A key that the schema does not name is the model's own idea, and replaces no input field.
-			for (const name of isObject ? Object.keys(answer) : []) {
+			for (const name of Object.keys(values)) {
 				if (!(name in json) && !(name in input)) json[name] = values[name];
 			}
 		} else {
-			json[outputField] = isSkipped ? ownValue(input, outputField) : answer;
+			write(json, keysIn(input, outputField), answer, options.outputField !== undefined);
 		}
-		if (detail !== 'none') json[metadataField] = detail === 'full' ? metadata : metadata.status;
+		if (detail !== 'none') {
+			write(
+				json,
+				keysIn(input, metadataField),
+				detail === 'full' ? metadata : metadata.status,
+				true,
+			);
+		}
 		return json;
-	};
+	}
+
+	function warning() {
+		if (replaced.size === 0) return undefined;
+		const names = [...replaced].map((name) => `'${name}'`).join(', ');
+		const remedy = columns
+			? "rename the answer's fields, or set 'Output Placement' to Nested"
+			: "give 'Output Field' or 'Metadata Field' another name";
+		return `Values that the input had in ${names} were replaced. To keep them, ${remedy}.`;
+	}
+
+	return { build, warning };
 }
 
-const pick = (values: IDataObject, names: string[]): IDataObject =>
-	Object.fromEntries(
-		names.filter((name) => Object.hasOwn(values, name)).map((name) => [name, values[name]]),
-	);
-
-const ownValue = (values: IDataObject, name: string) =>
-	Object.hasOwn(values, name) ? (values[name] ?? null) : null;
+/** A spreadsheet gives its numbers as text. */
+const isSame = (old: unknown, value: unknown) => toText(old) === toText(value);
