@@ -1,6 +1,8 @@
 // One walk through the editor, as a new user takes it: each test goes on where the last one stopped.
 // SAVE_SCREENSHOT=1 also writes docs/images/editor.png.
+const { mkdirSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { demoWorkflow } = require('../../scripts/demo/workflow');
 const { root } = require('../../scripts/lib/paths');
 const { chain, startN8n, waitFor } = require('../../scripts/n8n');
 const { createFakeVendor } = require('../fake-vendor');
@@ -76,8 +78,19 @@ const promptFor = (text) => `Sort this message: ${text}`;
 		return { refused, accepted };
 	}
 
-	test('the nodes panel has one entry, with every action and both triggers but no waiter', async () => {
+	test('the nodes panel finds the node by the names of providers and their models', async () => {
 		await editor.id('canvas-handle-plus').click();
+		const entries = editor.id('item-iterator-item');
+		const words = 'openai chatgpt gpt azure anthropic claude gemini mistral groq bulk';
+		for (const word of words.split(' ')) {
+			await editor.id('node-creator-search-bar').fill('qqqqqq');
+			await entries.first().waitFor({ state: 'hidden' });
+			await editor.id('node-creator-search-bar').fill(word);
+			await entries.filter({ hasText: 'LLM Batch' }).waitFor();
+		}
+	});
+
+	test('the nodes panel has one entry, with every action and both triggers but no waiter', async () => {
 		const entries = await editor.search('LLM Batch');
 		expect(await entries.allInnerTexts()).toEqual([expect.stringContaining('half the price')]);
 
@@ -226,18 +239,67 @@ const promptFor = (text) => `Sort this message: ${text}`;
 		expect(rows.map(([, text]) => text)).toEqual(TICKETS.map(([text]) => text));
 	});
 
+	test('Fields and Options survive changes of operation, store, provider and output type', async () => {
+		const example = require('../../examples/backfill-postgres.json');
+		const { parameters, ...node } = example.nodes.find(({ name }) => name === 'Label');
+		const options = { ...parameters.options, testRows: 3, maxTokens: 50, waitMode: 'hold' };
+		const saved = await n8n.createWorkflow(
+			chain({ ...node, parameters: { ...parameters, options } }),
+		);
+		await editor.open(saved);
+		await editor.openNode('Label');
+		/** Marks the prompt, to know when the editor has saved all that went before. */
+		async function parametersSaved(systemPrompt) {
+			await editor.type(editor.input('systemPrompt'), systemPrompt);
+			return await waitFor('the editor to save the node', async () => {
+				const { nodes } = await n8n.request('GET', `/workflows/${saved.id}`);
+				return nodes[0].parameters.systemPrompt === systemPrompt && nodes[0].parameters;
+			});
+		}
+		const opened = await parametersSaved('Opened');
+		expect(opened.options).toEqual(options);
+		expect(opened.fields.values.map(({ name }) => name)).toEqual(['sentiment', 'topic']);
+
+		await editor.choose('operation', 'Estimate Cost');
+		await editor.choose('operation', 'Submit Batch');
+		await page.getByText('Submit Batch ignores this. Set it on Wait for Job.').waitFor();
+		await editor.choose('operation', 'Run Batch');
+		await editor.choose('store', 'Postgres');
+		await editor.choose('store', 'Embedded');
+		const { prompt, fields } = opened;
+		expect(await parametersSaved('Back')).toMatchObject({ prompt, fields, options });
+
+		await editor.choose('outputType', 'Embedding');
+		await editor.choose('outputType', 'Text');
+		await editor.choose('provider', 'Anthropic');
+		expect(await parametersSaved('Elsewhere')).toMatchObject({ prompt, options });
+	});
+
+	test("the demo's workflow takes Execute step twice", async () => {
+		const folder = join(n8n.userFolder, '.n8n-files');
+		const path = join(folder, 'rows.csv');
+		mkdirSync(folder, { recursive: true });
+		writeFileSync(path, 'text\nHello\n');
+		vendor.answer = undefined;
+		const credential = { apiKey: vendor.apiKey, url: vendor.baseUrl('openai') };
+		const credentials = await n8n.createCredential('openAiApi', credential);
+		const settings = { path, column: 'text', provider: 'openai', model: 'gpt-5-mini', credentials };
+		await editor.open(await n8n.createWorkflow(demoWorkflow(settings)));
+		await editor.openNode('LLM Batch');
+		await editor.execute('success');
+		await editor.execute('1 of 1 rows were reused');
+	});
+
 	test('the spreadsheet example still writes raw values after its document is chosen', async () => {
 		const url = 'https://docs.google.com/spreadsheets/d/tickets-document/edit';
 		const example = await n8n.createWorkflow(require('../../examples/classify-sheet.json'));
-		const openNode = (name) =>
-			page.locator(`[data-test-id=canvas-node][data-node-name="${name}"]`).dblclick();
 		await editor.open(example);
 
-		await openNode('Read Tickets');
+		await editor.openNode('Read Tickets');
 		await editor.type(editor.input('documentId'), url);
 		await editor.type(editor.input('sheetName'), 'March');
 		await editor.closeNode();
-		await openNode('Write Answers');
+		await editor.openNode('Write Answers');
 
 		await editor.id('node-parameters').getByText(url).waitFor();
 		await editor.id('node-parameters').getByText('March').waitFor();

@@ -35,6 +35,9 @@ function editorOn(page) {
 			await id('canvas-node').first().waitFor();
 		},
 
+		openNode: (name) =>
+			page.locator(`[data-test-id=canvas-node][data-node-name="${name}"]`).dblclick(),
+
 		/** Searches the open nodes panel. Resolves to the entries that mention the search. */
 		async search(text) {
 			await id('node-creator-search-bar').fill(text);

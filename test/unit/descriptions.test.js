@@ -51,18 +51,54 @@ test('every option explains itself, and every placeholder of a text field is an 
 	expect(examples.filter(({ placeholder }) => !placeholder.startsWith('e.g. '))).toEqual([]);
 });
 
-test('switching between Run, Submit and Estimate keeps the request and its attachments', () => {
-	const request = {
-		prompt: '={{ $json.text }}',
-		outputType: 'jsonSchema',
-		jsonSchema: '{}',
-		options: { binaryPropertyName: 'scan', maxTokens: 50, reuse: 'never' },
-	};
-	for (const operation of ['run', 'submit', 'estimate']) {
-		for (const { name: provider } of listAdapters()) {
-			expect(resolve(main, { ...request, operation, provider })).toMatchObject(request);
+describe('a change of one parameter', () => {
+	const { options: offered } = main.properties.find(({ name }) => name === 'options');
+	const valuesOf = (name) =>
+		main.properties.find((field) => field.name === name).options.map(({ value }) => value);
+	const shownOptions = (parameters) =>
+		offered.filter((option) => NodeHelpers.displayParameter({}, option, null, main, parameters));
+	const run = { operation: 'run', outputType: 'text' };
+	const options = Object.fromEntries(shownOptions(run).map((each) => [each.name, each.default]));
+
+	test.each([
+		['operation', ['submit', 'estimate']],
+		...['provider', 'outputType', 'store'].map((name) => [name, valuesOf(name)]),
+	])('keeps the prompt and every option of Run Batch: %s', (name, values) => {
+		expect(options).toMatchObject({ maxCostUsd: 10, outputField: 'output', dimensions: 256 });
+		for (const value of values) {
+			const parameters = { ...run, prompt: '={{ $json.text }}', options, [name]: value };
+			expect(resolve(main, parameters)).toMatchObject(parameters);
 		}
-	}
+	});
+
+	test('cannot make the editor empty a collection, as no rule has a plain name', () => {
+		const keys = [...main.properties, ...trigger.properties]
+			.filter(({ type }) => /collection/i.test(type))
+			.flatMap(({ displayOptions = {} }) => Object.values(displayOptions).flatMap(Object.keys));
+		expect(keys.filter((key) => !key.startsWith('/'))).toEqual([]);
+	});
+
+	test('never shows an option twice, and marks those that do nothing', () => {
+		const idle = (parameters) =>
+			shownOptions({ ...run, ...parameters }).flatMap(({ name, hint }) => (hint ? [name] : []));
+		for (const operation of valuesOf('operation')) {
+			for (const outputType of valuesOf('outputType')) {
+				const names = shownOptions({ operation, outputType }).map(({ name }) => name);
+				expect(names).toEqual([...new Set(names)]);
+			}
+		}
+		expect(idle({})).toEqual(['dimensions']);
+		expect(idle({ operation: 'submit' })).toEqual(
+			expect.arrayContaining(['outputField', 'waitMode']),
+		);
+		expect(idle({ outputType: 'embedding' })).toContain('maxTokens');
+	});
+});
+
+test.each(['LlmBatch', 'LlmBatchTrigger'])('%s is found by the name of each provider', (name) => {
+	const { alias } = require(`../../nodes/LlmBatch/${name}.node.json`);
+	const providers = listAdapters().filter((adapter) => adapter.name !== 'custom');
+	expect(alias).toEqual(expect.arrayContaining(providers.map(({ displayName }) => displayName)));
 });
 
 test('the trigger carries the description that the nodes panel shows for both nodes', () => {

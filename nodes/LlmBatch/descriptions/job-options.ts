@@ -3,7 +3,6 @@ import type { INodeProperties } from 'n8n-workflow';
 const PRICE =
 	'The list price in US dollars, for a model that the price list lacks or has wrong. Batches count as half of it.';
 
-/** These change an estimate too. */
 export const pricingOptions: INodeProperties[] = [
 	{
 		displayName: 'Input Price per Million Tokens',
@@ -29,7 +28,8 @@ export const pricingOptions: INodeProperties[] = [
 			{
 				name: 'Unfinished Work',
 				value: 'unfinished',
-				description: 'Rows that are in flight or were never delivered, and any row in the editor',
+				description:
+					'Rows still at the provider, answers that no finished run received, and recent answers in the editor',
 			},
 			{ name: 'Always', value: 'always', description: 'Every stored answer, as a cache' },
 			{ name: 'Never', value: 'never', description: 'Each run pays for all of its rows' },
@@ -73,7 +73,7 @@ export const jobOptions: INodeProperties[] = [
 		typeOptions: { minValue: 0 },
 		default: 10,
 		description:
-			"Nothing is sent if the estimate is higher, and sending stops once spending would pass it. It cannot bound a batch that is already running, whose answers may be longer than estimated: set 'Max Tokens' for that.",
+			'The most that this node may spend in one execution, loops included. Nothing is sent if the estimate is higher. A job near its budget goes in several batches, one after another, and the node fails once the budget is used up.',
 	},
 	{
 		displayName: 'Pre-Flight Check',
@@ -125,6 +125,6 @@ export const jobOptions: INodeProperties[] = [
 		typeOptions: { minValue: 1 },
 		default: 5,
 		description:
-			'In the editor, answers only this many rows, at once and at the full price. It never limits a production run.',
+			'In a run started from the editor, answers only this many rows in all, at once and at the full price. It never limits a production run.',
 	},
 ];

@@ -11,7 +11,7 @@ import {
 	rowShapeOptions,
 	selectionOptions,
 } from './row-options';
-import { optionsField, shownFor, WITH_REQUESTS, type Operation } from './scope';
+import { idleFor, optionsField, shownFor, WITH_REQUESTS, type Operation } from './scope';
 import { waitOptions, waitUntilField } from './wait-options';
 
 const operationField: INodeProperties = {
@@ -77,33 +77,37 @@ const operationNames = Object.fromEntries(
 /** The operation, then the model if it has one. */
 export const subtitle = `={{ (${JSON.stringify(operationNames)})[$parameter.operation] + ($parameter.model ? ": " + $parameter.model : "") }}`;
 
-const fieldsOf = (operations: Operation[], fields: INodeProperties[]) =>
-	shownFor('operation', operations, fields);
+const shownIn = (operations: Operation[], fields: INodeProperties[]) =>
+	shownFor('/operation', operations, fields);
 
-const optionsOf = (operations: Operation[], options: INodeProperties[]) =>
-	shownFor('/operation', operations, options);
+const idleInSubmit = (hint: string, options: INodeProperties[]) =>
+	idleFor('/operation', ['submit'], `Submit Batch ignores this. ${hint}`, options);
 
+// Run, Submit and Estimate show the same fields and options, so that nothing is lost between them.
 export const properties: INodeProperties[] = [
 	providerField,
 	credentialsSlot,
 	operationField,
-	...fieldsOf(WITH_REQUESTS, requestFields),
-	...fieldsOf(['wait', 'getResults', 'cancel'], jobFields),
-	...fieldsOf(['wait'], [waitUntilField]),
+	...shownIn(WITH_REQUESTS, requestFields),
+	...shownIn(['wait', 'getResults', 'cancel'], jobFields),
+	...shownIn(['wait'], [waitUntilField]),
 	storeField,
 	{
 		...optionsField([
-			...optionsOf(WITH_REQUESTS, [...requestOptions, ...pricingOptions, ...jobOptions]),
-			...optionsOf([...WITH_REQUESTS, 'list'], [channelOption]),
-			...optionsOf(['run', 'estimate', 'wait'], waitOptions),
-			...optionsOf(
-				['run', 'estimate', 'getResults'],
-				[...rowShapeOptions, failOnPartialErrorOption],
+			...shownIn(WITH_REQUESTS, [...requestOptions, ...pricingOptions, ...jobOptions]),
+			...shownIn([...WITH_REQUESTS, 'list'], [channelOption]),
+			...shownIn([...WITH_REQUESTS, 'wait'], idleInSubmit('Set it on Wait for Job.', waitOptions)),
+			...shownIn(
+				[...WITH_REQUESTS, 'getResults'],
+				[
+					...idleInSubmit('Set it on Get Results or the trigger.', rowShapeOptions),
+					...idleInSubmit('Set it on Get Results.', [failOnPartialErrorOption]),
+				],
 			),
-			...optionsOf(['getResults'], selectionOptions),
-			...optionsOf(['getResults', 'list'], [limitOption]),
-			...optionsOf(['list'], [jobStatusOption]),
+			...shownIn(['getResults'], selectionOptions),
+			...shownIn(['getResults', 'list'], [limitOption]),
+			...shownIn(['list'], [jobStatusOption]),
 		]),
-		displayOptions: { hide: { operation: ['cancel'] } },
+		displayOptions: { hide: { '/operation': ['cancel'] } },
 	},
 ];

@@ -13,7 +13,7 @@ const answerFields: INodeProperties = {
 	placeholder: 'Add Field',
 	typeOptions: { multipleValues: true, sortable: true },
 	default: {},
-	displayOptions: { show: { outputType: ['fields'] } },
+	displayOptions: { show: { '/outputType': ['fields'] } },
 	options: [
 		{
 			displayName: 'Field',

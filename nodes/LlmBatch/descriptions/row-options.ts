@@ -24,7 +24,7 @@ export const rowShapeOptions: INodeProperties[] = [
 		default: '',
 		placeholder: 'e.g. row_number, email',
 		description:
-			"Field names separated by commas. Only these are kept, unless 'Include Input Fields' is All or None.",
+			"Field names separated by commas, with a dot for a nested one. Only these are kept, unless 'Include Input Fields' is All or None.",
 	},
 	{
 		displayName: 'Metadata',
@@ -43,14 +43,16 @@ export const rowShapeOptions: INodeProperties[] = [
 		name: 'metadataField',
 		type: 'string',
 		default: 'llmBatch',
-		description: 'Where the metadata goes. An input field of this name is replaced.',
+		description:
+			'Where the metadata goes. A dot nests it, as in ai.status. An input field of this name is replaced.',
 	},
 	{
 		displayName: 'Output Field',
 		name: 'outputField',
 		type: 'string',
 		default: 'output',
-		description: 'Where the answer goes. An input field of this name is replaced.',
+		description:
+			'Where the answer goes. A dot nests it, as in response.text. An input field of this name is replaced.',
 	},
 	{
 		displayName: 'Output Placement',

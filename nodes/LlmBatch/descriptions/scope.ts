@@ -4,9 +4,14 @@ export type Operation = 'run' | 'submit' | 'wait' | 'getResults' | 'cancel' | 'l
 
 export const WITH_REQUESTS: Operation[] = ['run', 'submit', 'estimate'];
 
-/** Shows the fields only where one of the node's top-level parameters has one of these values. */
+/**
+ * Shows the fields only where one of the node's top-level parameters has one of these values.
+ *
+ * Name the parameter from the root, as `/operation`. The editor empties a collection whose rule
+ * has the plain name whenever that parameter changes, even if the collection stays on show.
+ */
 export function shownFor(
-	parameter: string,
+	parameter: `/${string}`,
 	values: string[],
 	fields: INodeProperties[],
 ): INodeProperties[] {
@@ -14,6 +19,19 @@ export function shownFor(
 		...field,
 		displayOptions: { ...displayOptions, show: { [parameter]: values, ...displayOptions?.show } },
 	}));
+}
+
+/** n8n drops the value of an option that it hides, so one that is idle stays, with a line that says so. */
+export function idleFor(
+	parameter: `/${string}`,
+	values: string[],
+	hint: string,
+	options: INodeProperties[],
+): INodeProperties[] {
+	return options.flatMap((option) => [
+		{ ...option, displayOptions: { hide: { [parameter]: values } } },
+		{ ...option, displayOptions: { show: { [parameter]: values } }, hint },
+	]);
 }
 
 export function optionsField(options: INodeProperties[]): INodeProperties {
