@@ -10,6 +10,8 @@ const quote = (name) => JSON.stringify(name).replaceAll('{', '\\x7b').replaceAll
 function demoWorkflow({ path, column, provider, model, credentials }) {
 	return {
 		name: 'LLM Batch demo',
+		// Left out, n8n stores null, on which the editor's second Execute step fails.
+		pinData: {},
 		...chain(
 			{ name: 'Start', type: 'n8n-nodes-base.manualTrigger' },
 			{
