@@ -6,7 +6,7 @@ import {
 	type BatchAdapter,
 } from './contract';
 
-export { reasoningEfforts } from './adapters/config/vendor';
+export { reasoningEfforts } from './adapters/config/model-facts';
 export { customProtocols } from './adapters/vendors/custom/protocols';
 
 const registrations = new Map<string, AdapterRegistration>();

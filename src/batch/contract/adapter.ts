@@ -85,6 +85,8 @@ export interface BatchAdapter {
 	resolveRequestModel(model: string): string;
 	/** The length of the model's own vectors, or null where it is not known. */
 	embeddingDimensions?(model: string): number | null;
+	/** The model's context window, or null where it is not known. */
+	maxInputTokens?(model: string): number | null;
 	/** The longest answer that the model can give, reasoning included, or null where it is not known. */
 	maxOutputTokens?(model: string): number | null;
 	/** Throws unless the longest id of a batch of this size fits the vendors' 64 characters. */

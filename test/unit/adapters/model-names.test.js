@@ -63,3 +63,17 @@ test.each([
 	const { features } = await createAdapter(name, { apiKey: 'key', baseUrl });
 	expect(features.batchOnlyModels).toBe(batchOnly);
 });
+
+test.each([
+	['openai', 'gpt-4o-mini', 128_000],
+	['openai', 'gpt-5-mini', 400_000],
+	['openai', 'gpt-5.4', 1_050_000],
+	['anthropic', 'claude-haiku-4-5', 200_000],
+	['anthropic', 'claude-sonnet-4-5-20250929', 1_000_000],
+	['gemini', 'gemini-4-neon', 1_048_576],
+	['groq', 'openai/gpt-oss-20b', 131_072],
+	['mistral', 'mistral-small-latest', 262_144],
+	['mistral', 'some-new-model', null],
+])('%s gives the context window of %s as %j', async (name, model, tokens) => {
+	expect((await connect(name)).maxInputTokens(model)).toBe(tokens);
+});

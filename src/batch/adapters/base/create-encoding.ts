@@ -31,6 +31,7 @@ export function createEncoding({ vendor, limits, isProvider }: AdapterSetup, api
 		defaultMaxTokens: api.defaultMaxTokens ?? null,
 		framing,
 		embeddingDimensions: (model) => ownValue(vendor.embeddingDimensions, model) ?? null,
+		maxInputTokens: (model) => factsOf(vendor.models, model).maxInputTokens ?? null,
 		maxOutputTokens: (model) => factsOf(vendor.models, model).maxOutputTokens ?? null,
 
 		resolveRequestModel(model) {

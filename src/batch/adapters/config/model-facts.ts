@@ -1,11 +1,32 @@
-import type { reasoningEfforts } from './vendor';
+export const reasoningEfforts = [
+	'none',
+	'minimal',
+	'low',
+	'medium',
+	'high',
+	'xhigh',
+	'max',
+] as const;
 
-export type Effort = (typeof reasoningEfforts)[number];
+type Effort = (typeof reasoningEfforts)[number];
+
+/** Every level from the first to the second. */
+export const effortsBetween = (lowest: Effort, highest: Effort) =>
+	reasoningEfforts.slice(reasoningEfforts.indexOf(lowest), reasoningEfforts.indexOf(highest) + 1);
 
 /** What is documented of a model. Whatever is left out is unknown, and is sent as it was given. */
 export interface ModelFacts {
+	/** The context window. */
+	maxInputTokens?: number;
 	/** Reasoning included. */
 	maxOutputTokens?: number;
+	/** The reasoning efforts that it takes; none at all for a model without the setting. */
+	efforts?: readonly Effort[];
+	/** The effort that it uses when none is sent. */
+	defaultEffort?: Effort;
+	temperature?: 'always' | 'withoutReasoning' | 'never';
+	/** False where it cannot be held to a schema, which is then stated in the prompt. */
+	enforcesSchemas?: boolean;
 }
 
 /** Patterns of model names. Each fact comes from the first entry that matches and states it. */

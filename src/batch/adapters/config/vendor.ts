@@ -56,13 +56,3 @@ export const ALL_FEATURES: AdapterFeatures = {
 	pdfUrls: true,
 	cancelKeepsResults: true,
 };
-
-export const reasoningEfforts = [
-	'none',
-	'minimal',
-	'low',
-	'medium',
-	'high',
-	'xhigh',
-	'max',
-] as const;
