@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { FileHandle } from 'node:fs/promises';
 
 import type { BatchAdapter, BatchPayload, OutputSpec, RequestEncoder } from './contract';
-import { openTemporaryFile, WriteBehind } from './util';
+import { openTemporaryFile, WriteBehind, type TemporaryFile } from './util';
 
 const BLOCK_BYTES = 1 << 20;
 
@@ -39,7 +38,7 @@ export class SpooledPayload extends BatchSize implements BatchPayload {
 		adapter: BatchAdapter,
 		readonly model: string,
 		readonly output: OutputSpec,
-		private readonly file: FileHandle,
+		private readonly file: TemporaryFile,
 	) {
 		super(adapter);
 		this.unwritten = adapter.framing.open;
@@ -67,7 +66,7 @@ export class SpooledPayload extends BatchSize implements BatchPayload {
 		const block = Buffer.from(this.unwritten);
 		this.unwritten = '';
 		this.digest.update(block);
-		await this.writes.start(() => this.file.appendFile(block));
+		await this.writes.start(() => this.file.append(block));
 	}
 
 	async finish(): Promise<void> {

@@ -51,8 +51,9 @@ export async function runBatch(
 	const giveUpAt = context.clock.now() + timeoutHours * HOUR;
 	const state = await waitForJobs(context, [jobId], { maySpend: true, pollSeconds, giveUpAt });
 	if (!hasEnded(state)) {
+		const notice = state.notice ?? state.jobs[0]?.notice;
 		throw new LlmBatchError(
-			`Job ${jobId} did not end within ${timeoutHours} hours`,
+			`Job ${jobId} did not end within ${timeoutHours} hours${notice ? `. ${notice}` : ''}`,
 			'Run the same requests again to pick it up. Nothing is bought twice.',
 		);
 	}

@@ -174,6 +174,6 @@ const sentRequests = () => current.vendor.batches.flatMap(({ requests }) => requ
 
 module.exports = {
 	...{ API_KEY, nodeTypes, current, userFolder, billed, sentRequests, refuseBadRows },
-	...{ batchNode, step, sink, code, locator, execute, run, operate, submit },
+	...{ flow, batchNode, step, sink, code, locator, execute, run, operate, submit },
 	...{ rowsOf, metadata, unsent, answered, nodeStore, breakStore },
 };

@@ -16,6 +16,8 @@ describe('Submit and Wait', () => {
 					status: 'in_progress',
 					terminalReason: null,
 					failure: null,
+					leftOutCount: 0,
+					isTest: false,
 					provider: 'openai',
 					model: 'gpt-4o-mini',
 					requestCount: 3,

@@ -106,7 +106,8 @@ test.each([
 });
 
 test.each([
-	['unfinished', 1],
+	['always', 1],
+	['unfinished', 2],
 	['never', 2],
 ])('with reuse %s, a loop that asks twice pays %d times', async (reuse, times) => {
 	let passes = 0;

@@ -143,7 +143,7 @@ describe('request options', () => {
 		const options = { testRows: 2, inputFields: 'text, late' };
 		const trial = await run({ options }, rows, { mode: 'manual' });
 		expect(trial.json).toMatchObject([{ text: 'one' }, { text: 'two' }]);
-		expect(trial.messages).toEqual([expect.stringContaining('2 of 3')]);
+		expect(trial.messages).toEqual([expect.stringContaining('only 2 rows')]);
 		expect(current.vendor.batches).toEqual([]);
 		const real = await run({ options }, rows);
 		expect([real.json.length, real.messages]).toEqual([3, []]);

@@ -20,7 +20,7 @@ import {
 	rowShapeOptions,
 	selectionOptions,
 } from '../descriptions/row-options';
-import type { JobNote } from '../items/job-input';
+import type { JobNote } from '../items/job-origin';
 import { jobItem, progressOf, readJobId } from '../items/job-item';
 import { resultItems, type RowDelivery } from '../items/result-items';
 import { looksFailed } from '../items/row-item';

@@ -1,6 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError, openJob, recordDelivery } from '../../../src/batch';
+import { LlmBatchInputError, recordDelivery } from '../../../src/batch';
 import type { BatchContext } from '../../../src/batch';
 import { failOnPartialErrorOption, rowShapeOptions } from '../descriptions/row-options';
 import { readJobInput, readVectorLength } from '../items/job-input';
@@ -11,6 +11,7 @@ import { assertRowsWillFit, collectItems } from '../items/size-limit';
 import { awaitJobs, openTicket } from '../parking/await-jobs';
 import type { ItemsOrTicket, Ticket } from '../parking/ticket';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
+import { addHint } from '../runtime/hints';
 import { readOnError } from '../runtime/on-error';
 import { readOptions } from '../runtime/options';
 import { hintAtJob, planJob, startJob } from './start-job';
@@ -29,20 +30,22 @@ export async function run(
 
 	const job = waited[0]!;
 	const delivery = { options, onError: readOnError(node), inputs, withBinaries: true };
+	const warn = (message: string) => addHint(node, message, 'warning');
 	const rows = await collectItems(
-		resultItems(context, job, { ...delivery, pairedItem: (item) => ({ item }) }),
+		resultItems(context, job, { ...delivery, warn, pairedItem: (item) => ({ item }) }),
 	);
 	await recordDelivery(context, job.jobId, node.getExecutionId());
-	hintAtJob(node, job, (await openJob(context, job.jobId)).settings.rowCount);
+	hintAtJob(node, job);
 	return rows;
 }
 
 async function start(node: IExecuteFunctions, context: BatchContext, options: RowOptions) {
-	const input = readJobInput(node, context.adapter);
+	const input = await readJobInput(node, context.adapter);
 	// Everything that could refuse the node's settings goes before anything is sent.
 	await rowShape(options, input.options.output);
 	assertFieldsExist(options, node.getInputData());
-	assertRowsWillFit(input.items, readVectorLength(node, context.adapter, input.options.output));
+	const items = node.getInputData().slice(0, input.origin.testRows);
+	assertRowsWillFit(items, readVectorLength(node, context.adapter, input.options.output));
 	const settings = readWaitSettings(node);
 	assertTimeToWait(node, settings.timeoutHours, input.options);
 

@@ -19,13 +19,17 @@ export async function startJob(node: IExecuteFunctions, context: BatchContext, j
 	});
 	// A URL that nothing answers is far more often a typing slip than an outage to wait out.
 	if (first.fault?.fault === 'unreachable' && first.job.counts.pending === 0) throw first.fault;
+	// Someone is watching a test, and would rather read the vendor's message than wait.
+	if (first.fault && first.job.isTest) throw first.fault;
 	showProgress(node, [first.job]);
 	return first;
 }
 
 /** Tells what a person would not guess from the items alone. */
-export function hintAtJob(node: IExecuteFunctions, job: JobSummary, rowCount: number): void {
-	const { reusedCount, requestCount, counts } = job;
+export function hintAtJob(node: IExecuteFunctions, job: JobSummary): void {
+	const { reusedCount, requestCount, leftOutCount, counts } = job;
+	const rowCount = requestCount + leftOutCount;
+	if (job.isTest) hintAtTest(node, requestCount - counts.skipped);
 	const ofAll = (count: number) => `${formatCount(count)} of ${formatCount(rowCount)} rows`;
 	if (reusedCount > 0) {
 		addHint(
@@ -33,11 +37,8 @@ export function hintAtJob(node: IExecuteFunctions, job: JobSummary, rowCount: nu
 			`${ofAll(reusedCount)} were reused from an earlier run and cost nothing. 'Reuse' controls that.`,
 		);
 	}
-	if (requestCount < rowCount) {
-		addHint(
-			node,
-			`${ofAll(rowCount - requestCount)} were left out, as another execution will deliver them.`,
-		);
+	if (leftOutCount > 0) {
+		addHint(node, `${ofAll(leftOutCount)} were left out, as another execution will deliver them.`);
 	}
 	if (requestCount > 0 && counts.skipped === requestCount) {
 		const hint = "All rows were skipped: they are blank, or 'Skip If' is true for each of them.";
@@ -49,6 +50,14 @@ export function hintAtJob(node: IExecuteFunctions, job: JobSummary, rowCount: nu
 		addHint(node, describeError({ message: summary, remedy: adviceOnFailedRows(node) }), 'warning');
 	}
 	if (job.notice && !job.failure) addHint(node, job.notice, 'warning');
+}
+
+export function hintAtTest(node: IExecuteFunctions, count: number): void {
+	const rows = count === 1 ? '1 row' : `${formatCount(count)} rows`;
+	addHint(
+		node,
+		`'Test Rows' is on, so only ${rows} went into this job. A production run takes them all.`,
+	);
 }
 
 function adviceOnFailedRows(node: IExecuteFunctions): string {

@@ -11,7 +11,7 @@ export async function submit(
 	node: IExecuteFunctions,
 	context: BatchContext,
 ): Promise<INodeExecutionData[]> {
-	const input = readJobInput(node, context.adapter);
+	const input = await readJobInput(node, context.adapter);
 	if (isAwaitedDownstream(node)) assertTimeToWait(node, Infinity, input.options);
 
 	const origin = { ...input.origin, detached: true };
@@ -22,12 +22,17 @@ export async function submit(
 		throw error;
 	});
 
-	hintAtJob(node, job, input.items.length);
+	hintAtJob(node, job);
+	if (origin.fromEditor && !isAwaitedDownstream(node)) {
+		const hint =
+			'A published LLM Batch Trigger is not told of a job from the editor. Test the trigger, or use Wait for Job.';
+		addHint(node, hint);
+	}
 	if (job.counts.unsent > 0) {
 		const hint = `${formatCount(job.counts.unsent)} rows are not sent yet. Wait for Job or the LLM Batch Trigger sends them.`;
 		addHint(node, hint, 'warning');
 	}
-	return [{ json: { ...job }, pairedItem: input.items.map((_, item) => ({ item })) }];
+	return [{ json: { ...job }, pairedItem: node.getInputData().map((_, item) => ({ item })) }];
 }
 
 async function handOver(node: IExecuteFunctions, context: BatchContext, jobId: string) {

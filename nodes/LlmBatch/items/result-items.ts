@@ -13,6 +13,7 @@ export interface RowDelivery extends ItemRules {
 	selection?: RowSelection;
 	/** The submitted items, where they are still in memory. */
 	inputs?: INodeExecutionData[];
+	warn?(message: string): void;
 }
 
 /** A job's rows as items, a page at a time. It throws if the job or its rows fail the node. */
@@ -39,6 +40,8 @@ export async function* resultItems(
 			return toItem(inputs?.[index ?? 0] ?? { json, binary }, row, shape, delivery);
 		});
 	}
+	const replaced = shape.warning();
+	if (replaced) delivery.warn?.(replaced);
 	if (stops && options.failOnPartialError && reasons.size > 0) {
 		const [commonest] = [...reasons].reduce((most, next) => (next[1] > most[1] ? next : most));
 		const failed = [...reasons.values()].reduce((total, count) => total + count, 0);

@@ -29,3 +29,25 @@ export async function executionState(
 	}
 	return state;
 }
+
+/** The execution that started this one, through any number of sub-workflows, or else this one. */
+export async function rootExecution(node: IExecuteFunctions) {
+	let id = node.getExecutionId();
+	let mode: string | undefined = node.getMode();
+	// A caller may not be saved yet, or ever. Only the mode that n8n hands down is then known.
+	const { additionalData, runExecutionData } = node as unknown as NodeInternals;
+	let callerId = mode === 'integrated' ? runExecutionData?.parentExecution?.executionId : undefined;
+	while (callerId) {
+		id = callerId;
+		const data = await node.getExecutionDataById(id);
+		mode = data?.executionData?.runtimeData?.source ?? (data?.manualData && 'manual');
+		callerId = data?.parentExecution?.executionId;
+	}
+	mode = additionalData?.rootExecutionMode ?? mode;
+	return { id, fromEditor: mode === 'manual', isRetry: mode === 'retry' };
+}
+
+interface NodeInternals {
+	additionalData?: { rootExecutionMode?: string };
+	runExecutionData?: IRunExecutionData;
+}

@@ -3,7 +3,7 @@ import { deleteChunks, findJob, replacePacing, stopJob, updateRunningJob } from 
 import type { BatchRecord, JobChanges } from '../store';
 import { inPool, retryAuthFaults } from '../util';
 import { followBatch, isWantedElsewhere, RowsTakenError } from './lifecycle';
-import { Budget, overBudget } from './send/budget';
+import { Budget } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
 import { sendBatches } from './send/send-batches';
 import { sendOrdinary } from './send/send-ordinary';
@@ -99,11 +99,14 @@ export async function advance(
 async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Phase {
 	const { job, clock } = context;
 	const { maxCostUsd } = job.settings;
-	const budget = new Budget(view, maxCostUsd === undefined ? undefined : await context.prices());
+	const budget = maxCostUsd === undefined ? undefined : new Budget(context, maxCostUsd);
 	try {
 		if (tierAt(job, clock.now()) === 'standard') {
 			yield* sendOrdinary(context, budget);
 		} else {
+			// What the wave in flight costs decides the size of the next.
+			const isOwn = (batch: BatchRecord) => batch.job === job.seq && isUnsettled(batch);
+			if (pacing.budgetFull && view.batches.some(isOwn)) return;
 			if (pacing.preflightDue && view.counts.unsent >= PREFLIGHT_FROM_ROWS) {
 				if (!(await context.maySpend())) return;
 				const rejection = await preflight(context, budget);
@@ -111,14 +114,13 @@ async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Pha
 			}
 			yield { kind: 'preflightDone' };
 			yield* sendBatches(context, view.batches, pacing, budget);
+			if (budget) yield { kind: 'budgetChecked', isFull: budget.isFull };
 		}
 	} catch (error) {
 		if (!(error instanceof RowsTakenError)) throw error;
 	}
-	// While rows are in flight, their real cost may still leave room for more.
-	if (budget.admitsNothing && view.counts.pending === 0) {
-		await stopJob(context.store, job, overBudget(maxCostUsd ?? 0));
-	}
+	// Rows that another job has in flight may still be answered.
+	if (budget?.isSpent && view.counts.pending === 0) await stopJob(context.store, job, budget.stop);
 }
 
 /** Applies the events to the pacing as it is stored now, so that no concurrent check's are lost. */

@@ -32,6 +32,15 @@ export function estimateAttachmentTokens(kind: 'image' | 'pdf', byteLength: numb
 	return Math.min(Math.max(pages, 1), PDF.maxPages) * PDF.tokensPerPage;
 }
 
+/** Digits, code and rare scripts can take a token for each byte, where prose takes one for four. */
+export const MOST_TOKENS_PER_ESTIMATED = ASCII_CHARACTERS_PER_TOKEN;
+
+/** Some small models bill an image at 30 times the usual count. Text packs tightly into a PDF. */
+export function mostAttachmentTokens(kind: 'image' | 'pdf', byteLength: number | null): number {
+	const picture = 50_000;
+	return kind === 'image' ? picture : picture + 3 * (byteLength ?? Infinity);
+}
+
 function estimateMessageTokens(text: string): number {
 	return TOKENS_PER_MESSAGE + estimateTextTokens(text);
 }

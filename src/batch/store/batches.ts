@@ -11,7 +11,8 @@ const SPENDING = [
 	'saved',
 ] as const;
 
-export type Spending = Record<(typeof SPENDING)[number], number>;
+/** What one outcome adds to its batch's totals. */
+export type Charge = Record<(typeof SPENDING)[number], number>;
 
 export function insertBatch(
 	{ db }: Sql,
@@ -66,7 +67,7 @@ export function changeBatchState(
 		.executeTakeFirst();
 }
 
-export async function addSpending(store: Sql, batch: number, outcomes: readonly Spending[]) {
+export async function addSpending(store: Sql, batch: number, outcomes: readonly Charge[]) {
 	const sums = SPENDING.map((column) => {
 		const sum = outcomes.reduce((total, outcome) => total + outcome[column], 0);
 		return [column, sql`${sql.ref(column)} + ${sum}`] as const;

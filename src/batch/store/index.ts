@@ -5,5 +5,6 @@ export * from './jobs';
 export * from './links';
 export * from './purge';
 export * from './requests';
+export * from './rounds';
 export * from './store';
 export * from './tables';

@@ -30,6 +30,11 @@ export function findEarlierRequests(store: Sql, keys: readonly (string | null)[]
 			'requests.attempts',
 			'requests.ended_at as endedAt',
 			eb
+				.selectFrom('batches')
+				.select('created_at')
+				.whereRef('seq', '=', 'requests.batch')
+				.as('sentAt'),
+			eb
 				.selectFrom('links')
 				.select(sql<string>`string_agg(cast(links.job as text), ',')`.as('jobs'))
 				.whereRef('links.request', '=', 'requests.id')
@@ -95,12 +100,12 @@ export interface Verdict {
 }
 
 /** `answer` is the chunk that holds the outcomes. */
-type Ending = Verdict & { answer: number; now: number };
+type Ending = Verdict & { answer: number; endedAt: number };
 
 export async function endAttempts(tx: Sql, batch: number, ids: readonly number[], ending: Ending) {
-	const { status, retry, blame, cutOff, answer, now } = ending;
+	const { status, retry, blame, cutOff, answer, endedAt } = ending;
 	await heldBy(tx, batch, ids)
-		.set({ batch: null, status, retry, blame, answer, ended_at: now })
+		.set({ batch: null, status, retry, blame, answer, ended_at: endedAt })
 		.set({ attempts: sql`attempts + 1`, cut_offs: sql`cut_offs + ${Number(cutOff)}` })
 		.execute();
 }

@@ -48,6 +48,7 @@ const anySchedule = fc.record({
 	provider: fc.noBias(oneOf(...Object.keys(TARGETS))),
 	seed: upTo(1_000_000, 1),
 	maxRequests: oneOf(undefined, 2, 3),
+	budget: oneOf(undefined, undefined, 3, 4, 6),
 	executions: some(execution, 3, 1),
 	settings: fc.record({
 		durationMs: oneOf(0, 100_000, 400_000),
@@ -93,7 +94,7 @@ const checkSchedules = (changes, parameters) =>
 	);
 
 test(
-	`in ${numRuns} schedules every job ends, no row is billed twice and no paid answer is lost`,
+	`in ${numRuns} schedules every job ends, no row is billed twice, no budget is passed and no paid answer is lost`,
 	() => checkSchedules({}, { numRuns }),
 	30_000 + numRuns * 1000,
 );
@@ -111,5 +112,17 @@ test('the schedules catch an engine whose intent does not hold its rows', async 
 	await playSchedule({ provider: 'openai', executions: [{ rows: [0, 1] }], sabotage });
 	await expect(checkSchedules({ sabotage }, { numRuns: 200, seed: 1 })).rejects.toMatchObject({
 		cause: { message: expect.stringMatching(/was billed \d times|is lost/) },
+	});
+});
+
+test('the schedules catch an engine that reserves nothing in the store', async () => {
+	const sabotage = [
+		`create temp trigger if not exists lose_reservation after insert on batches
+		begin update batches set estimated_cost = 0, worst_cost = 0 where seq = new.seq; end`,
+	];
+	await expect(
+		checkSchedules({ sabotage, budget: 3 }, { numRuns: 200, seed: 1 }),
+	).rejects.toMatchObject({
+		cause: { message: expect.stringMatching(/under a budget of/) },
 	});
 });

@@ -27,6 +27,10 @@ const DAMAGE = {
 	lostLine: { mangle: (lines) => lines.slice(1) },
 };
 
+/** With a budget, every answer is as long as its cap, and costs $1 in a batch. */
+const ANSWER_TOKENS = 20;
+const PRICES = { inputPricePerMillion: 0, outputPricePerMillion: 2e6 / ANSWER_TOKENS };
+
 const sharedDatabase = new MemoryDatabase();
 
 class Play {
@@ -50,7 +54,10 @@ class Play {
 		this.vendor = createFakeVendor({
 			seed,
 			now: () => this.simulation.time,
-			answer: (request) => ROW_FATES[this.fateOf(request.prompt)]?.(request),
+			answer: (request) => ({
+				...ROW_FATES[this.fateOf(request.prompt)]?.(request),
+				...(schedule.budget && { usage: { input: 10, output: ANSWER_TOKENS } }),
+			}),
 			...settings,
 		});
 		if (damage) this.vendor.fault({ on: 'download', ...DAMAGE[damage] });
@@ -95,6 +102,10 @@ class Play {
 		this.callsInFlight.set(prompt, (this.callsInFlight.get(prompt) ?? 0) + 1);
 	}
 
+	requestOf(prompt) {
+		return { prompt, maxTokens: this.schedule.budget && ANSWER_TOKENS };
+	}
+
 	async waitFor(context, jobId) {
 		const giveUpAt = this.simulation.time + 6 * HOUR;
 		const wait = { maySpend: true, pollSeconds: 45, giveUpAt };
@@ -106,22 +117,40 @@ class Play {
 	async execute(execution, number) {
 		const { rows, startAt = 0, lives = [], sameRun, cancelAfter, deadlineMinutes } = execution;
 		const { simulation } = this;
-		const { provider } = this.schedule;
+		const { provider, budget } = this.schedule;
 		const options = {
+			...(budget && { ...PRICES, maxCostUsd: budget }),
 			model: TARGETS[provider].model,
 			deadlineMinutes: provider === 'gemini' && deadlineMinutes ? 0 : deadlineMinutes,
 		};
+		// A batch deployment takes no ordinary call.
+		if (provider === 'azure') delete options.deadlineMinutes;
 		let cancelling;
 		await simulation.sleep(startAt * SECOND);
 		for (const [life, faults] of [...lives, {}].entries()) {
 			const executionId = sameRun ? `${number}` : `${number}.${life}`;
 			this.executionStates[executionId] = 'running';
 			const survived = await this.inProcess(faults, async (context) => {
-				const jobId = await batch.createJob(context, {
-					rows: rows.map((row) => ({ request: this.prompts[row], data: this.prompts[row] })),
-					options,
-					origin: { workflowId: 'w', nodeId: 'n', executionId, runKey: executionId },
-				});
+				const jobId = await batch
+					.createJob(context, {
+						rows: rows.map((row) => ({
+							request: this.requestOf(this.prompts[row]),
+							data: this.prompts[row],
+						})),
+						options,
+						// With a budget, the executions are sub-executions of one, and share it.
+						origin: {
+							workflowId: 'w',
+							nodeId: 'n',
+							executionId,
+							runKey: executionId,
+							...(budget && { rootExecutionId: 'root' }),
+						},
+					})
+					.catch((error) => {
+						if (!/is over the 'Max Cost/.test(error.message)) throw error;
+					});
+				if (!jobId) return;
 				if (cancelAfter !== undefined) cancelling ??= this.cancel(jobId, cancelAfter);
 				cancelling?.catch(() => {});
 				await this.waitFor(context, jobId);
@@ -174,10 +203,10 @@ class Play {
 				const { job } = await batch.advance(context, id, { maySpend: false });
 				jobs.push({ job, rows: await readAll(context, id) });
 			}
-			// An answer that came after its job was cancelled must be there for a later job.
-			if (this.cancelled.size === 0) return;
+			// An answer that came after its job was stopped must be there for a later job.
+			if (this.cancelled.size === 0 && !this.schedule.budget) return;
 			const later = await batch.createJob(context, {
-				rows: this.prompts.map((prompt) => ({ request: prompt, data: prompt })),
+				rows: this.prompts.map((prompt) => ({ request: this.requestOf(prompt), data: prompt })),
 				options: { model: TARGETS[this.schedule.provider].model, reuse: 'always' },
 				origin: { workflowId: 'w', nodeId: 'n' },
 			});
@@ -206,6 +235,7 @@ class Play {
 			const mayFail =
 				this.cancelled.has(job.jobId) ||
 				this.wasCutShort ||
+				/Max Cost/.test(job.notice) ||
 				!RECOVERING_FATES.includes(this.fateOf(prompt)) ||
 				(metadata.status === 'missing' && this.mayBeUnreported(metadata));
 			assert.ok(mayFail || output !== null, `${prompt} has no answer: ${JSON.stringify(metadata)}`);
@@ -229,6 +259,12 @@ class Play {
 
 	checkBill(rows) {
 		const { vendor } = this;
+		const { budget = Infinity } = this.schedule;
+		const usd = [...vendor.billed.values(), ...vendor.billedOrdinary.values()].reduce(
+			(a, b) => a + b,
+			0,
+		);
+		assert.ok(usd <= 1.05 * budget, `The bill is $${usd} under a budget of $${budget}`);
 		for (const [prompt, times] of vendor.billed) {
 			const ordinary = vendor.billedOrdinary.get(prompt) ?? 0;
 			const excused = Math.min(ordinary, this.callsInFlight.get(prompt) ?? 0);

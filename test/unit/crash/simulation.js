@@ -13,7 +13,7 @@ const MAX_STEPS = 200_000;
 SpooledPayload.open = async (adapter, model, output) => {
 	let bytes = Buffer.alloc(0);
 	return new SpooledPayload(adapter, model, output, {
-		appendFile: async (block) => void (bytes = Buffer.concat([bytes, block])),
+		append: async (block) => void (bytes = Buffer.concat([bytes, block])),
 		read: async (block, offset, length, from) => bytes.copy(block, offset, from, from + length),
 		close: async () => {},
 	});

@@ -25,7 +25,7 @@ describe('the pre-flight check', () => {
 					notice: expect.stringContaining('misspelt'),
 				});
 			}
-			expect(world.vendor.calls.map(({ kind }) => kind)).toEqual(Array(6).fill('ordinary'));
+			expect(world.vendor.calls.map(({ kind }) => kind)).toEqual(Array(2).fill('ordinary'));
 		},
 	);
 

@@ -10,7 +10,7 @@ describe("beside an earlier run's batch", () => {
 		await world.run(['Answered.']);
 		world.vendor.hold = true;
 		await world.submit(numbered(5));
-		const { rows } = await world.run(['Answered.', 'Row 0.'], now, { isTest: true, rerun: true });
+		const { rows } = await world.run(['Answered.', 'Row 0.'], now, { testRows: 2, rerun: true });
 		expect(rows).toMatchObject([
 			{ output: answerFor('Answered.'), metadata: { reused: true } },
 			{ output: answerFor('Row 0.'), metadata: { reused: false, batchId: null } },

@@ -1,10 +1,10 @@
-import type { BatchChanges, BatchRecord, Spending, Sql, Verdict } from '../../store';
+import type { BatchChanges, BatchRecord, Charge, Sql, Verdict } from '../../store';
 import { addSpending } from '../../store/batches';
 import { insertAnswers } from '../../store/chunks';
 import { requestIdsOf } from '../../store/links';
 import { endAttempts, releaseRequests, requestsOutside } from '../../store/requests';
 import { WriteBehind } from '../../util';
-import { packAnswer, type JobContext, type RowOutcome } from '../state';
+import { answeredBy, packAnswer, type JobContext, type RowOutcome } from '../state';
 import { markLanded } from './transitions';
 
 /**
@@ -17,7 +17,7 @@ const SHORTEST_RUN_CHARACTERS = 2_000_000;
 const LONGEST_RUN_CHARACTERS = 32_000_000;
 const CHUNK_CHARACTERS = 300_000;
 
-interface Entry extends Verdict, Spending {
+interface Entry extends Verdict, Charge {
 	requestId: number;
 	json: string;
 }
@@ -89,7 +89,7 @@ export class OutcomeWriter {
 	private async write(tx: Sql, all: Entry[]): Promise<void> {
 		if (all.length === 0) return;
 		const { batch } = this;
-		const now = this.context.clock.now();
+		const endedAt = answeredBy(batch.created_at, this.context.clock.now());
 		// An earlier download, or another execution, may have stored some already.
 		const stored = await requestsOutside(tx, batch.seq, requestIdsOf(all));
 		const entries = stored.size > 0 ? all.filter(({ requestId }) => !stored.has(requestId)) : all;
@@ -100,7 +100,7 @@ export class OutcomeWriter {
 				status === 'success' ? status : `${status} ${retry} ${blame} ${cutOff}`,
 			);
 			for (const group of alike.values()) {
-				await endAttempts(tx, batch.seq, requestIdsOf(group), { ...group[0]!, answer, now });
+				await endAttempts(tx, batch.seq, requestIdsOf(group), { ...group[0]!, answer, endedAt });
 			}
 		}
 		await addSpending(tx, batch.seq, entries);

@@ -10,27 +10,49 @@ import { findJob } from '../../store/jobs';
 import { requestIdsOf } from '../../store/links';
 import { claimRequests, releaseRequests } from '../../store/requests';
 import { retryStoreFaults } from '../../util';
-import { newBatchKey, type JobContext } from '../state';
+import { BUDGET_TOLERANCE, newBatchKey, readSpending, type JobContext } from '../state';
 
-/** Another execution took some of the rows first, or the job was stopped. Nothing was sent. */
+/** Another execution took some of the rows or of the budget first, or the job was stopped. Nothing was sent. */
 export class RowsTakenError extends Error {}
 
 /** What is known of a batch before it is sent. A run of ordinary calls has none of it. */
 export type Intent = Pick<
 	BatchRecord,
-	'key' | 'queue' | 'estimated_tokens' | 'estimated_cost' | 'fingerprint' | 'input_ref'
+	'key' | 'queue' | 'estimated_tokens' | 'fingerprint' | 'input_ref'
 >;
+
+/** What a batch holds of its job's budget. */
+export type Reservation = Pick<BatchRecord, 'estimated_cost' | 'worst_cost' | 'output_cap'>;
+
+export const NOTHING_RESERVED: Reservation = { estimated_cost: 0, worst_cost: 0, output_cap: null };
+
+/** Adding up the same amounts in another order may differ by this share. */
+const ROUNDING = 1 + 1e-9;
 
 /** With the wait for a late create, a dead sender blocks its rows for two minutes. */
 export const LEASE = 45 * SECOND;
 
-/** Takes the rows for a new batch. Throws `RowsTakenError` unless each is still as it was read. */
-export function recordIntent(context: JobContext, rows: readonly DueRow[], intent?: Intent) {
+/**
+ * Takes the rows, and their share of the budget, for a new batch. Throws `RowsTakenError` unless each
+ * row is still as it was read and that share is still there.
+ */
+export function recordIntent(
+	context: JobContext,
+	rows: readonly DueRow[],
+	reservation: Reservation,
+	intent?: Intent,
+) {
 	const { job, clock } = context;
 	return context.change(async (tx) => {
 		const current = await findJob(tx, 'id', job.id);
 		if (current?.state !== 'in_progress' || current.stop) throw new RowsTakenError();
+		if (reservation.estimated_cost > 0) {
+			const { committedUsd } = await readSpending(tx, job);
+			const mostUsd = (job.settings.maxCostUsd ?? Infinity) * BUDGET_TOLERANCE * ROUNDING;
+			if (committedUsd + reservation.estimated_cost > mostUsd) throw new RowsTakenError();
+		}
 		const batch = await insertBatch(tx, requestIdsOf(rows), {
+			...reservation,
 			...(intent ?? { key: newBatchKey(), ...NO_VENDOR_BATCH }),
 			mode: intent ? 'batch' : 'ordinary',
 			job: job.seq,
@@ -44,7 +66,7 @@ export function recordIntent(context: JobContext, rows: readonly DueRow[], inten
 	});
 }
 
-const NO_VENDOR_BATCH = { queue: '', estimated_tokens: 0, estimated_cost: 0, fingerprint: '' };
+const NO_VENDOR_BATCH = { queue: '', estimated_tokens: 0, fingerprint: '' };
 
 /** Gives the batch as it now is; it is `void` if its rows were given up before the id was known. */
 export async function markOpen(context: JobContext, batch: BatchRecord, created: SubmitResult) {

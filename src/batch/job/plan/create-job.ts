@@ -7,9 +7,9 @@ import { linkRequests, ownRequestId, ROWS_PER_QUERY, saveReasons } from '../../s
 import { deleteJob } from '../../store/purge';
 import { insertRequests } from '../../store/requests';
 import { digestOf } from '../../util';
-import { ABANDONED_JOB_LIFE, newBatchKey } from '../state';
+import { ABANDONED_JOB_LIFE, newBatchKey, readSpending, rootOf } from '../state';
 import type { BatchContext, JobSettings, Pacing } from '../state';
-import { assertWithinBudget, sizeOf, type RowSize } from './forecast';
+import { budgetRefusal, sizeOf, type RowSize } from './forecast';
 import { InputWriter } from './input-writer';
 import { createMatcher, type Match } from './match-requests';
 import { openInput, type InputReader, type JobInput } from './read-input';
@@ -27,7 +27,7 @@ export async function createJob(context: BatchContext, input: JobInput): Promise
 		workflow_id: origin.workflowId,
 		channel: reader.options.channel || null,
 		execution_id: origin.executionId,
-		root_execution_id: origin.rootExecutionId ?? origin.executionId,
+		root_execution_id: rootOf(origin),
 		from_editor: Number(origin.fromEditor ?? false),
 		detached: Number(origin.detached ?? false),
 		state: 'planning',
@@ -64,8 +64,9 @@ async function plan(
 	const budget = options.maxCostUsd;
 
 	for await (const row of rows) {
+		if (reader.isComplete()) break;
 		const request = reader.read(row);
-		if (request && budget !== undefined) sizes.push(sizeOf(keys.length - 1, request));
+		if (request && budget !== undefined) sizes.push(sizeOf(keys.length - 1, request, options));
 		writer.add(row.data, request, request?.attachments && (await writer.storeAttachments(request)));
 		if (writer.isFull) {
 			signal?.throwIfAborted();
@@ -82,11 +83,14 @@ async function plan(
 	const sameRun = await findSameRun(store);
 	if (sameRun) return sameRun;
 
-	const match = createMatcher(context, options, origin);
+	const match = createMatcher(context, reader, origin);
 	const matchedAt = await store.version(draft.scope);
-	const early = await match(store, keys);
+	const early = await match(store);
 	const toSend = sizes.filter(({ index }) => !early.isFree[index]);
-	if (budget !== undefined) assertWithinBudget(reader, toSend, budget);
+	const refusal =
+		budget !== undefined &&
+		budgetRefusal(reader, toSend, (await readSpending(store, draft)).paidUsd);
+	if (refusal) throw refusal;
 
 	const settings: JobSettings = {
 		...options,
@@ -96,12 +100,13 @@ async function plan(
 		maxTokens: Number.isFinite(requests.maxTokens) ? requests.maxTokens : null,
 		rowCount: keys.length,
 		note: origin.note,
+		test: reader.test,
 	};
 	return store.change(draft.scope, async (tx, version) => {
 		// Another execution may have planned or sent the same rows meanwhile.
 		const twin = await findSameRun(tx);
 		if (twin) return twin;
-		const { matches } = version === matchedAt ? early : await match(tx, keys);
+		const { matches } = version === matchedAt ? early : await match(tx);
 		await linkRows(tx, draft.seq, reader, matches);
 		const pacing: Pacing = { preflightDue: options.preflight, queues: [] };
 		await updateJob(tx, draft.seq, {
@@ -116,7 +121,7 @@ async function plan(
 	});
 }
 
-async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, matches: Match[]) {
+async function linkRows(tx: Sql, job: number, { keys, unsentRows }: InputReader, matches: Match[]) {
 	for (let first = 0; first < keys.length; first += ROWS_PER_QUERY) {
 		const page = keys.slice(first, first + ROWS_PER_QUERY);
 		const firstId = ownRequestId(job, first);
@@ -125,5 +130,5 @@ async function linkRows(tx: Sql, job: number, { keys, unsent }: InputReader, mat
 		await insertRequests(tx, firstId, newKeys);
 		await linkRequests(tx, job, first, ids);
 	}
-	await saveReasons(tx, job, unsent);
+	await saveReasons(tx, job, unsentRows());
 }

@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 
-import { LlmBatchInputError, type BatchAdapter } from '../../contract';
+import { describeError, LlmBatchInputError, type BatchAdapter } from '../../contract';
 import { BatchSize } from '../../payload';
 import { customIdOf, newBatchKey, queueOf, type BatchContext } from '../state';
-import { forecast, sizeOf, type RowSize } from './forecast';
+import { budgetRefusal, forecast, sizeOf, type RowSize } from './forecast';
 import { createMatcher } from './match-requests';
-import { openInput, type JobInput } from './read-input';
+import { openInput, type InputReader, type JobInput } from './read-input';
 
 const SAMPLE_SIZE = 3;
 const ROWS_BETWEEN_PAUSES = 2000;
@@ -18,12 +18,14 @@ type EncodedSize = RowSize & { bytes: number };
 export async function estimateJob(context: BatchContext, input: JobInput) {
 	const { adapter, store, signal } = context;
 	const reader = await openInput(context, input);
-	const { options, keys, unsent } = reader;
+	const { options, keys } = reader;
 	const sizes: EncodedSize[] = [];
 	const firstRequests = [];
+	let tooLargeCount = 0;
 	const batchKey = newBatchKey();
 
 	for await (const row of input.rows) {
+		if (reader.isComplete()) break;
 		const index = keys.length;
 		if (index % ROWS_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal });
 		const request = reader.read(row);
@@ -32,10 +34,11 @@ export async function estimateJob(context: BatchContext, input: JobInput) {
 		try {
 			const whole = { ...shared.fields, prompt, attachments };
 			const bytes = Buffer.byteLength(reader.requests.encode(whole, customIdOf(batchKey, index)));
-			sizes.push({ ...sizeOf(index, request), bytes });
+			sizes.push({ ...sizeOf(index, request, options), bytes });
 		} catch (error) {
 			if (!(error instanceof LlmBatchInputError)) throw error;
 			keys[index] = null;
+			tooLargeCount++;
 			continue;
 		}
 		if (firstRequests.length < SAMPLE_SIZE) {
@@ -46,20 +49,22 @@ export async function estimateJob(context: BatchContext, input: JobInput) {
 		}
 	}
 
-	const { isFree } = await createMatcher(context, options, input.origin)(store, keys);
+	const { isFree } = await createMatcher(context, reader, input.origin)(store);
 	const toSend = sizes.filter(({ index }) => !isFree[index]);
 	const low = forecast(reader, toSend, 'low');
 	const expected = forecast(reader, toSend, 'expected');
 	const high = forecast(reader, toSend, 'high');
+	const unsent = reader.unsentRows();
+	const refusal = budgetRefusal(reader, toSend);
 	const skippedCount = unsent.filter(({ status }) => status === 'skipped').length;
 	return {
-		requestCount: keys.length,
+		requestCount: sizes.length + unsent.length + tooLargeCount,
 		/** The rows that would be paid for. */
 		sendCount: toSend.length,
 		reusedCount: sizes.length - toSend.length,
 		skippedCount,
 		/** The rows that cannot be sent, such as one whose file is missing. */
-		unsendableCount: keys.length - sizes.length - skippedCount,
+		unsendableCount: unsent.length - skippedCount + tooLargeCount,
 		batchCount: options.tier === 'standard' ? 0 : countBatches(adapter, toSend),
 		inputTokens: expected.inputTokens,
 		outputTokens: {
@@ -70,8 +75,22 @@ export async function estimateJob(context: BatchContext, input: JobInput) {
 		/** Null where a price is unknown. */
 		estimatedCostUsd: expected.costUsd,
 		costRangeUsd: { low: low.costUsd, high: high.costUsd },
+		notCounted: notCounted(reader),
+		/** Why the job would be refused under its budget. */
+		refusal: refusal ? describeError(refusal) : null,
 		firstRequests,
 	};
+}
+
+/** What the bill may hold beyond the estimate. */
+function notCounted({ options, requests, rowsWithUrls }: InputReader): string[] {
+	return [
+		requests.usesTools &&
+			"The fees and the extra input of the tools in 'Request Parameters', such as web search",
+		rowsWithUrls.size > 0 && "The real size of the files behind 'Attachment URLs'",
+		options.deadlineMinutes && "The full price of the rows that miss the 'Deadline (Minutes)'",
+		options.retryInvalid && "The rows that 'Retry Invalid Output' buys again",
+	].filter((text) => typeof text === 'string');
 }
 
 function countBatches(adapter: BatchAdapter, rows: EncodedSize[]) {

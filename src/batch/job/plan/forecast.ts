@@ -1,17 +1,21 @@
 import { LlmBatchInputError } from '../../contract';
 import { addUsd, estimateTokens, formatUsd, guessOutputTokens, roundUsd } from '../state';
-import type { OutputGuess } from '../state';
+import type { OutputGuess, ResolvedOptions } from '../state';
 import type { InputReader } from './read-input';
 import type { NormalRequest } from './request-normalizer';
 
 export type RowSize = ReturnType<typeof sizeOf>;
 
 /** What is remembered of a row, to price it if it turns out to need sending. */
-export function sizeOf(index: number, { shared: { fields }, prompt, attachments }: NormalRequest) {
+export function sizeOf(
+	index: number,
+	{ shared: { fields }, prompt, attachments }: NormalRequest,
+	options: ResolvedOptions,
+) {
 	const files = attachments?.map((file) =>
 		'url' in file ? file : { ...file, chunk: 0, bytes: Buffer.byteLength(file.base64, 'base64') },
 	);
-	const tokens = estimateTokens({ shared: fields, prompt, attachments: files });
+	const tokens = estimateTokens({ shared: fields, prompt, attachments: files }, options);
 	return { index, model: fields.model, cap: fields.maxTokens, tokens };
 }
 
@@ -33,26 +37,29 @@ export function forecast(
 	return { ...total, costUsd: roundUsd(costUsd) };
 }
 
-/** Throws unless the rows are expected to fit the budget. */
-export function assertWithinBudget(input: InputReader, rows: RowSize[], budget: number): void {
+/** Why the rows may not be sent under the job's budget, if they may not. */
+export function budgetRefusal(input: InputReader, rows: RowSize[], paidUsd = 0) {
+	const { maxCostUsd } = input.options;
+	if (maxCostUsd === undefined) return undefined;
 	const unpriced = input.unpricedModel();
 	if (unpriced !== undefined) {
-		throw new LlmBatchInputError(
+		return new LlmBatchInputError(
 			`'Max Cost (USD)' cannot be kept, because the price of ${unpriced} is unknown`,
 			"Set 'Input Price per Million Tokens' and 'Output Price per Million Tokens', or remove the budget. Nothing was sent.",
 		);
 	}
 	if (input.requests.usesTools) {
-		throw new LlmBatchInputError(
+		return new LlmBatchInputError(
 			"'Max Cost (USD)' cannot be kept, because the tools in 'Request Parameters' have no known price",
 			'Remove the tools or the budget. Nothing was sent.',
 		);
 	}
 	const expected = forecast(input, rows, 'expected').costUsd ?? 0;
-	if (expected > budget) {
-		throw new LlmBatchInputError(
-			`The estimated cost of ${formatUsd(expected)} is over the 'Max Cost (USD)' of ${formatUsd(budget)}`,
-			"Raise the budget, send fewer rows, or set 'Max Tokens' if the answers are short. Nothing was sent.",
-		);
-	}
+	if (expected === 0 || paidUsd + expected <= maxCostUsd) return undefined;
+	const earlier =
+		paidUsd > 0 ? `, with the ${formatUsd(paidUsd)} of this execution's earlier rounds,` : '';
+	return new LlmBatchInputError(
+		`The estimated cost of ${formatUsd(paidUsd + expected, maxCostUsd)}${earlier} is over the 'Max Cost (USD)' of $${maxCostUsd}`,
+		"Raise the budget, send fewer rows, or set 'Max Tokens' if the answers are short. These rows were not sent.",
+	);
 }

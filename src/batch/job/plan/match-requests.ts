@@ -1,10 +1,12 @@
-import { DAY } from '../../contract';
+import { DAY, HOUR } from '../../contract';
 import { findEarlierRequests, readJobs, ROWS_PER_QUERY } from '../../store';
 import type { EarlierRequest, Sql } from '../../store';
-import { findDeliveries, isAttended, isLive, parseJob } from '../state';
-import type { BatchContext, JobOrigin, ResolvedOptions } from '../state';
+import { answeredBy, findDeliveries, isAttended, isLive, parseJob, rootOf } from '../state';
+import type { BatchContext, Job, JobOrigin } from '../state';
+import type { InputReader } from './read-input';
 
-const UNDELIVERED_REUSE = 7 * DAY;
+/** How long an answer serves by default. What a URL holds may change, unseen. */
+const ANSWER_LIFE = { usual: 7 * DAY, urlUndelivered: DAY, urlDelivered: HOUR };
 
 /** Long enough that an hourly workflow does not buy the same unusable answer every hour. */
 const BILLED_FAILURE_REUSE = DAY;
@@ -14,20 +16,31 @@ export type Match = number | null | undefined;
 
 interface JobFacts {
 	running: boolean;
+	/** It is running, and was checked a moment ago. */
+	attended: boolean;
 	/** If its rows were delivered, when it ended: it handed over no answer that came later. */
 	deliveredUpTo: number | null;
 	willDeliver: boolean;
+	/** This very execution has had its rows or its id, so the same request is a new question. */
+	isEarlierRound: boolean;
 }
 
 /** The safe guess about a job that appeared a moment ago: it leads to waiting, not to buying. */
-const UNKNOWN_JOB: JobFacts = { running: true, deliveredUpTo: null, willDeliver: false };
+const UNKNOWN_JOB: JobFacts = {
+	running: true,
+	attended: true,
+	deliveredUpTo: null,
+	willDeliver: false,
+	isEarlierRound: false,
+};
 
 /** Gives the function that decides, row by row, whether an earlier request serves. */
-export function createMatcher(context: BatchContext, options: ResolvedOptions, origin: JobOrigin) {
+export function createMatcher(context: BatchContext, input: InputReader, origin: JobOrigin) {
+	const { options, keys, rowsWithUrls } = input;
 	const facts = new Map<number, JobFacts>();
 
 	/** Outside a transaction it also asks what became of the executions behind earlier jobs. */
-	async function match(sql: Sql, keys: readonly (string | null)[]) {
+	async function match(sql: Sql) {
 		const matches = new Array<Match>(keys.length);
 		// 1 if the row costs nothing: an earlier request that was never sent still does.
 		const isFree = new Uint8Array(keys.length);
@@ -39,33 +52,40 @@ export function createMatcher(context: BatchContext, options: ResolvedOptions, o
 				const seqs = jobList?.split(',').map(Number) ?? [];
 				if (sql === context.store) await learnAbout(seqs);
 				const jobs = seqs.map((seq) => facts.get(seq) ?? UNKNOWN_JOB);
+				if (options.reuse === 'unfinished' && jobs.some((job) => job.isEarlierRound)) continue;
 				const leftOut = jobs.some((job) => job.willDeliver);
 				for (const request of requests) {
-					if (origin.isTest && request.batch !== null) continue;
-					if (!leftOut && !serves(request, jobs, now)) continue;
+					const row = first + request.position;
+					if (origin.testRows && request.batch !== null) continue;
+					if (!leftOut && !serves(request, jobs, now, rowsWithUrls.has(row))) continue;
 					const isUnsent =
 						request.batch === null && (request.status === null || request.retry === 'free');
-					matches[first + request.position] = leftOut ? null : request.id;
-					isFree[first + request.position] = Number(leftOut || !isUnsent);
+					matches[row] = leftOut ? null : request.id;
+					isFree[row] = Number(leftOut || !isUnsent);
 				}
 			}
 		}
 		return { matches, isFree };
 	}
 
-	function serves(earlier: EarlierRequest, jobs: JobFacts[], now: number): boolean {
+	function serves(earlier: EarlierRequest, jobs: JobFacts[], now: number, hasUrl: boolean) {
 		const { reuse, retryInvalid, maxAttempts } = options;
-		if (earlier.batch !== null || earlier.status === null) return true;
+		const life = hasUrl ? ANSWER_LIFE.urlUndelivered : ANSWER_LIFE.usual;
+		if (earlier.batch !== null) {
+			const isStale = now - answeredBy(earlier.sentAt ?? now, now) >= life;
+			return reuse === 'always' || !isStale || jobs.some((job) => job.attended);
+		}
+		if (earlier.status === null) return true;
 		const endedAt = earlier.endedAt ?? now;
 		const age = now - endedAt;
-		const running = jobs.some((job) => job.running);
 		if (earlier.status === 'success') {
-			if (reuse === 'always' || origin.rerun) return true;
-			const delivered = jobs.some((job) => endedAt <= (job.deliveredUpTo ?? -Infinity));
-			return age < UNDELIVERED_REUSE && !delivered;
+			if (reuse === 'always') return true;
+			if (!jobs.some((job) => endedAt <= (job.deliveredUpTo ?? -Infinity))) return age < life;
+			return origin.rerun && age < (hasUrl ? ANSWER_LIFE.urlDelivered : life);
 		}
 		if (earlier.retry === 'billed' && !retryInvalid) return age < BILLED_FAILURE_REUSE;
 		// Its job may be about to try it again: share that attempt, or both would pay for one.
+		const running = jobs.some((job) => job.running);
 		return running && earlier.retry !== null && earlier.attempts < maxAttempts;
 	}
 
@@ -74,20 +94,26 @@ export function createMatcher(context: BatchContext, options: ResolvedOptions, o
 		if (unknown.length === 0) return;
 		const jobs = (await readJobs(context.store, unknown)).map(parseJob);
 		const skips = options.inFlight === 'skip';
+		const isOwn = (job: Job) => job.root_execution_id === rootOf(origin);
 		// Asking about an execution is slow, so it is done only where the answer can matter.
-		const matters = skips || (options.reuse === 'unfinished' && !origin.rerun);
-		const { delivered, delivering } = await findDeliveries(context, matters ? jobs : []);
+		const matters = (job: Job) =>
+			skips ||
+			(options.reuse === 'unfinished' && (!origin.rerun || rowsWithUrls.size > 0 || isOwn(job)));
+		const { delivered, delivering } = await findDeliveries(context, jobs.filter(matters));
 		for (const job of jobs) {
-			// An execution cannot leave rows to itself: a loop may meet the same row twice.
-			const isOther = job.execution_id !== origin.executionId;
+			const running = job.state === 'in_progress';
+			const isHandedOver = job.detached === 1 || delivered.has(job.seq) || delivering.has(job.seq);
 			facts.set(job.seq, {
-				running: job.state === 'in_progress',
+				running,
+				attended: running && isAttended(context, job),
 				deliveredUpTo: delivered.has(job.seq) ? job.ended_at : null,
 				willDeliver:
 					skips &&
-					isOther &&
+					// An execution cannot leave rows to itself: a loop may meet the same row twice.
+					!isOwn(job) &&
 					isAttended(context, job) &&
 					(delivering.has(job.seq) || (await isLive(context, job))),
+				isEarlierRound: isHandedOver && (isOwn(job) || (!running && origin.followsOwnJob === true)),
 			});
 		}
 	}

@@ -5,6 +5,7 @@ import { digestOf } from '../../util';
 import { guessOutputTokens, loadPrices, resolveOptions } from '../state';
 import type { BatchContext, JobOptions, JobOrigin } from '../state';
 import { RequestNormalizer, type NormalRequest } from './request-normalizer';
+import { openTest } from './test-rows';
 
 /** A row to answer, or one that is not sent and why. `data` is given back with its result. */
 export type JobRow =
@@ -20,14 +21,10 @@ export interface JobInput {
 export type InputReader = Awaited<ReturnType<typeof openInput>>;
 
 /** Turns a job's input into requests, for submitting and for estimating alike. */
-export async function openInput({ adapter, credentialKey }: BatchContext, input: JobInput) {
+export async function openInput(context: BatchContext, input: JobInput) {
+	const { adapter, credentialKey } = context;
 	const options = resolveOptions(input.options ?? {});
-	if (options.deadlineMinutes && !adapter.features.cancelKeepsResults) {
-		throw new LlmBatchInputError(
-			"This provider cannot meet a 'Deadline (Minutes)': cancelling its batch loses the answers already paid for",
-			'Remove the deadline, or set it to 0 to send every row as an ordinary call.',
-		);
-	}
+	if (options.deadlineMinutes) assertDeadlineCanBeMet(adapter);
 	const { workflowId, nodeId } = input.origin;
 	const scope = digestOf(JSON.stringify([workflowId, nodeId, credentialKey]));
 	const { spec } = await compileOutput(options.output);
@@ -36,6 +33,8 @@ export async function openInput({ adapter, credentialKey }: BatchContext, input:
 	// One per row; null where the row is not sent.
 	const keys: (string | null)[] = [];
 	const unsent: RowReason[] = [];
+	const rowsWithUrls = new Set<number>();
+	const { test, rowsLeft = Infinity } = (await openTest(context, scope, input.origin)) ?? {};
 
 	/** Gives the next row's request, if it is to be sent. */
 	function read(given: JobRow): NormalRequest | undefined {
@@ -50,6 +49,8 @@ export async function openInput({ adapter, credentialKey }: BatchContext, input:
 		if ('request' in row) {
 			const request = requests.normalize(row.request, index);
 			keys.push(request.key);
+			if (request.attachments?.some((file) => 'url' in file)) rowsWithUrls.add(index);
+			if (test) test.rowCount++;
 			return request;
 		}
 		unsent.push({ row_index: index, status: row.status, reason: row.reason });
@@ -60,7 +61,31 @@ export async function openInput({ adapter, credentialKey }: BatchContext, input:
 	const usage = { inputTokens: 1, outputTokens: guessOutputTokens(options).expected };
 	const unpricedModel = () =>
 		[...requests.models].find((model) => prices.costUsd(model, usage, 'batch') === null);
-	return { options, scope, requests, prices, keys, unsent, read, unpricedModel };
+	return {
+		...{ options, scope, requests, prices, keys, rowsWithUrls, test, read, unpricedModel },
+		/** A test has all the rows that it may answer. */
+		isComplete: () => test !== undefined && test.rowCount >= rowsLeft,
+		/** The rows that are not sent. A test leaves out those that it skipped on its way. */
+		unsentRows: () =>
+			test?.rowCount ? unsent.filter(({ status }) => status !== 'skipped') : unsent,
+	};
+}
+
+function assertDeadlineCanBeMet({ features }: BatchAdapter): void {
+	if (features.cancelKeepsResults && !features.batchOnlyModels) return;
+	const [obstacle, remedy] = features.batchOnlyModels
+		? [
+				'a model that takes batches refuses the ordinary calls that late rows need',
+				'and choose a model that takes ordinary calls',
+			]
+		: [
+				'cancelling its batch loses the answers already paid for',
+				'to send every row as an ordinary call',
+			];
+	throw new LlmBatchInputError(
+		`This provider cannot meet a 'Deadline (Minutes)': ${obstacle}`,
+		`Remove the deadline, or set it to 0 ${remedy}. Nothing was sent.`,
+	);
 }
 
 function whyUnsendable(adapter: BatchAdapter, input: BatchRequestInput): JobRow | undefined {

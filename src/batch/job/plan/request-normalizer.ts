@@ -108,6 +108,10 @@ export class RequestNormalizer {
 
 		const prompt = request.prompt.toWellFormed();
 		const attachments = request.attachments?.length ? request.attachments : undefined;
+		// A provider that fetches no URLs would fail every row that has one.
+		const urls = attachments?.filter((file) => 'url' in file);
+		if (urls?.length)
+			this.encode({ model: shared.fields.model, prompt: 'check', attachments: urls }, 'check-0');
 		const files = attachments?.map((file) => digestOf('url' in file ? file.url : file.base64));
 		const identity = digestOf(`${shared.digest}${files?.join() ?? ''}:${prompt}`);
 		const occurrence = this.occurrences.get(identity) ?? 0;

@@ -1,8 +1,7 @@
 import { readSync } from 'node:fs';
-import type { FileHandle } from 'node:fs/promises';
 
 import { readAnswers, type Store } from '../../store';
-import { openTemporaryFile } from '../../util';
+import { openTemporaryFile, type TemporaryFile } from '../../util';
 import { parseAnswers, unpackAnswer, type StoredAnswer } from '../state';
 
 /** Enough for one chunk of each sorted run of a job with several gigabytes of answers. */
@@ -26,7 +25,7 @@ export class AnswerReader {
 	private readonly chunks = new Map<number, AnswerChunk>();
 	private readonly inMemory = new Set<AnswerChunk>();
 	private characters = 0;
-	private file?: FileHandle;
+	private file?: TemporaryFile;
 	private fileBytes = 0;
 
 	constructor(private readonly store: Store) {}
@@ -79,7 +78,7 @@ export class AnswerReader {
 			parts.push(json);
 		}
 		this.file ??= await openTemporaryFile();
-		await this.file.appendFile(Buffer.concat(parts));
+		await this.file.append(Buffer.concat(parts));
 		this.release(chunk);
 	}
 

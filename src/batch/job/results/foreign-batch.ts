@@ -37,6 +37,8 @@ export function summarizeForeignBatch(
 		model: null,
 		requestCount: total,
 		reusedCount: 0,
+		leftOutCount: 0,
+		isTest: false,
 		counts,
 		finishedCount: total - counts.pending,
 		batchIds: [batchId],

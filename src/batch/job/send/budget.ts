@@ -1,66 +1,132 @@
-import type { PriceList } from '../../pricing';
-import { formatUsd, guessOutputTokens, isUnsettled } from '../state';
-import type { CallMode, JobStop, JobView, RowOutcome } from '../state';
+// Decides which rows a budget lets go. `recordIntent` then reserves their share in the store.
+import { BUDGET_TOLERANCE, guessOutputTokens, readSpending } from '../state';
+import type { CallMode, JobContext, JobStop, Spending } from '../state';
+import { dueRequests, type Allowance, type DueRequest } from './due-requests';
+import { WorstCases, type WorstCase } from './worst-case';
 
-/** Until this many answers have landed, the assumed output still weighs on the measured one. */
-const PRIOR_WEIGHT = 20;
+/** However short the answers so far, this many of the longest kind may just have been missed. */
+const UNSEEN_ROWS = 3;
 
-/** What is left of `maxCostUsd` after what was paid and what is in flight. */
+/** The margin for chance, in standard deviations. */
+const DEVIATIONS = 2.5;
+
+/** Its multiples spread any run of rows evenly, whatever pattern repeats in them. */
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+
+/** By row index. */
+type Allowances = Map<number, Allowance>;
+
 export class Budget {
-	/** A row did not fit. */
-	isExhausted = false;
-	private admitted = 0;
-	private billedCount = 0;
-	private outputTokens = 0;
-	private left: number;
-	private readonly assumedOutput: number;
+	/** Some rows had to wait. */
+	isFull = false;
+	/** No row fits, and no batch in flight can give room back. */
+	isSpent = false;
 
-	/** Without `prices` there is no budget, and every row fits. */
 	constructor(
-		{ job, batches }: JobView,
-		private readonly prices?: PriceList,
-	) {
-		this.left = job.settings.maxCostUsd ?? Infinity;
-		this.assumedOutput = guessOutputTokens(job.settings, job.settings.maxTokens).expected;
-		for (const batch of batches.filter((batch) => batch.job === job.seq)) {
-			const paid = batch.cost ?? batch.estimated_cost;
-			this.left -= isUnsettled(batch) ? Math.max(paid, batch.estimated_cost) : paid;
-			this.billedCount += batch.billed_count;
-			this.outputTokens += batch.output_tokens;
+		private readonly context: JobContext,
+		private readonly maxCostUsd: number,
+	) {}
+
+	/** The leading requests that fit at their worst. They are answered in seconds, so none is guessed at. */
+	async admitCalls(requests: DueRequest[]): Promise<DueRequest[]> {
+		const cases = await this.worstCases('ordinary');
+		const admitted = await this.admit(
+			requests.map((due) => cases.of(due)),
+			cases,
+			false,
+		);
+		return withAllowances(requests, admitted);
+	}
+
+	/**
+	 * The due requests of the next wave of batches. Where not all fit, they are taken from all over
+	 * the input, so that what they cost is a fair measure of the rest.
+	 */
+	async *admitWave(queueRoom: number): AsyncIterable<DueRequest[]> {
+		const cases = await this.worstCases('batch');
+		const rows: WorstCase[] = [];
+		for await (const requests of dueRequests(this.context)) {
+			for (const due of requests) rows.push(cases.of(due));
 		}
+		const place = ({ index }: WorstCase) => (index * GOLDEN_RATIO) % 1;
+		rows.sort((a, b) => place(a) - place(b));
+		const queued = rows.filter((row, at) => (queueRoom -= row.inputTokens) >= 0 || at === 0);
+		const admitted = await this.admit(queued, cases, true);
+		if (admitted.size === 0) return;
+		for await (const requests of dueRequests(this.context))
+			yield withAllowances(requests, admitted);
 	}
 
-	/** Not even the first row fitted. */
-	get admitsNothing(): boolean {
-		return this.isExhausted && this.admitted === 0;
+	get stop(): JobStop {
+		const message = `The 'Max Cost (USD)' of $${this.maxCostUsd} is used up, so the remaining rows were not sent. Raise it to have them answered.`;
+		return { reason: 'budget', message };
 	}
 
-	/** Sets the row's expected cost aside and gives it, or null if that would pass the budget. */
-	reserve(model: string, inputTokens: number, mode: CallMode): number | null {
-		if (!this.prices) return 0;
-		const prior = Math.max(0, PRIOR_WEIGHT - this.billedCount);
-		const outputTokens =
-			(this.outputTokens + prior * this.assumedOutput) / (this.billedCount + prior);
-		const cost = this.prices.costUsd(model, { inputTokens, outputTokens }, mode) ?? Infinity;
-		if (cost > this.left) {
-			this.isExhausted = true;
-			return null;
-		}
-		this.left -= cost;
-		this.admitted++;
-		return cost;
+	private async worstCases(mode: CallMode) {
+		return new WorstCases(this.context, await this.context.prices(), mode);
 	}
 
-	/** Replaces a reserved amount by what the call really cost. */
-	settle(reserved: number, outcome?: RowOutcome): void {
-		this.left += reserved - (outcome ? (outcome.answer.costUsd ?? reserved) : 0);
-		if (!outcome?.answer.usage) return;
-		this.billedCount++;
-		this.outputTokens += outcome.answer.usage.outputTokens;
+	private async admit(
+		rows: WorstCase[],
+		cases: WorstCases,
+		mayMeasure: boolean,
+	): Promise<Allowances> {
+		const { store, job } = this.context;
+		const { committedUsd, isInFlight, rowUsd, sample } = await readSpending(store, job);
+		const leftUsd = this.maxCostUsd - committedUsd;
+		const mostUsd = this.maxCostUsd * BUDGET_TOLERANCE - committedUsd;
+		const admitted = fit(rows, leftUsd, mostUsd, mayMeasure ? sample : undefined);
+		const [first] = rows;
+		const isStuck = first !== undefined && admitted.size === 0 && !isInFlight;
+		// A row whose worst case does not fit goes alone, with its answer capped at what is left.
+		const lone =
+			isStuck &&
+			rowUsd <= leftUsd &&
+			cases.within(
+				first,
+				leftUsd,
+				guessOutputTokens(job.settings, first.mostOutputTokens).expected,
+			);
+		if (lone) admitted.set(lone.index, { ...lone, heldUsd: leftUsd });
+		this.isSpent = isStuck && !lone;
+		this.isFull = admitted.size < rows.length;
+		return admitted;
 	}
 }
 
-export function overBudget(maxCostUsd: number): JobStop {
-	const message = `Not sent, because it would have passed the 'Max Cost (USD)' of ${formatUsd(maxCostUsd)}. Raise the budget and run again.`;
-	return { reason: 'budget', message };
+/** The leading rows that are expected to cost `leftUsd` at most, and are most unlikely to pass `mostUsd`. */
+function fit(rows: WorstCase[], leftUsd: number, mostUsd: number, sample?: Spending['sample']) {
+	const admitted: Allowances = new Map();
+	const total = { expected: 0, high: 0, variance: 0, worst: 0, held: 0 };
+	for (const { index, worstUsd, outputCap, isLong } of rows) {
+		const { usual, high } = sharesOfWorst(worstUsd, isLong ? undefined : sample);
+		total.expected += usual * worstUsd;
+		total.high += high * worstUsd;
+		total.variance += Math.max(0, high * (1 - high)) * worstUsd ** 2;
+		total.worst += Math.max(1, high) * worstUsd;
+		const held = Math.min(total.worst, total.high + DEVIATIONS * Math.sqrt(total.variance));
+		if (!(total.expected <= leftUsd && held <= mostUsd)) break;
+		admitted.set(index, { worstUsd, outputCap, heldUsd: held - total.held });
+		total.held = held;
+	}
+	return admitted;
 }
+
+/**
+ * What share of its worst case a row costs: as measured, and as it may be for all we know. Costs vary
+ * most if each is either nothing or the worst, so the margin is that of a share among `count` draws.
+ */
+function sharesOfWorst(worstUsd: number, sample?: Spending['sample']) {
+	if (!sample?.count) return { usual: 1, high: 1 };
+	const usual = sample.costUsd / sample.worstUsd;
+	if (usual >= 1) return { usual, high: usual };
+	// Small rows tell little about a large one.
+	const count = Math.min(sample.count, sample.worstUsd / worstUsd);
+	const margin = (DEVIATIONS * Math.sqrt(count * usual * (1 - usual)) + UNSEEN_ROWS) / count;
+	return { usual, high: Math.min(1, usual + margin) };
+}
+
+const withAllowances = (requests: DueRequest[], admitted: Allowances): DueRequest[] =>
+	requests
+		.filter(({ row }) => admitted.has(row.index))
+		.map((due) => ({ ...due, allowance: admitted.get(due.row.index) }));

@@ -1,9 +1,9 @@
 import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../contract';
 import { requestIdsOf, type DueRow } from '../../store';
 import { retryStoreFaults } from '../../util';
-import { OutcomeWriter, takeLease, type Lease } from '../lifecycle';
+import { NOTHING_RESERVED, OutcomeWriter, takeLease, type Lease } from '../lifecycle';
 import { failed, toOutcome, type JobContext, type RowOutcome } from '../state';
-import { loadAttachments, toRequest, type DueRequest } from './due-requests';
+import { loadAttachments, reserve, toRequest, type DueRequest } from './due-requests';
 
 /**
  * Sends one row at the full price. A fault that says nothing about the row, such as a rate limit
@@ -14,7 +14,13 @@ export async function callOrdinary(context: JobContext, due: DueRequest): Promis
 	const output = await context.output();
 	const request = toRequest(context, due);
 	if (due.attachments) request.attachments = await loadAttachments(context, due);
-	const rules = { adapter, output, prices: await context.prices(), model: request.model };
+	const rules = {
+		adapter,
+		output,
+		prices: await context.prices(),
+		model: request.model,
+		isBudgetCapped: due.allowance?.outputCap !== undefined,
+	};
 	try {
 		return toOutcome(await adapter.callOnce(request, output.spec), { ...rules, mode: 'ordinary' });
 	} catch (error) {
@@ -47,7 +53,7 @@ export async function withRowsHeld<Result>(
 	work: (lease: Lease) => Promise<Result>,
 ): Promise<Result> {
 	const rows = requests.map(({ row }) => row);
-	const lease = await takeLease(context, rows);
+	const lease = await takeLease(context, rows, requests.reduce(reserve, NOTHING_RESERVED));
 	try {
 		return await work(lease);
 	} finally {

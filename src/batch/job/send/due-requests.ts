@@ -1,7 +1,7 @@
 import type { Attachment, BatchRequest } from '../../contract';
 import { readChunk, readDueRows, type DueRow } from '../../store';
 import { readAhead } from '../../util';
-import { RowsTakenError } from '../lifecycle';
+import { RowsTakenError, type Reservation } from '../lifecycle';
 import { CHUNK_ROWS, statusRulesOf } from '../state';
 import type { JobContext, RequestChunk, StoredRequest } from '../state';
 
@@ -11,8 +11,16 @@ const CACHE_FROM_REQUESTS = 20;
 /** A whole number of chunks, so that few are read twice. */
 const DUE_ROWS_PER_QUERY = 5 * CHUNK_ROWS;
 
+/** What a row takes of its job's budget. */
+export interface Allowance {
+	heldUsd: number;
+	worstUsd: number;
+	outputCap?: number;
+}
+
 export interface DueRequest extends StoredRequest {
 	row: DueRow;
+	allowance?: Allowance;
 }
 
 /** The job's rows that should be sent now, in order, a stored chunk at a time. */
@@ -52,14 +60,29 @@ function markSharedSystemPrompts(requests: DueRequest[]): void {
 	}
 }
 
-/** The request as it is sent, without its files. An answer that was cut off gets a larger cap. */
-export function toRequest({ adapter }: JobContext, due: DueRequest): BatchRequest {
+/** The row's own cap on its answer, if it has one. An answer that was cut off gets a larger cap. */
+export function outputCapOf({ adapter }: JobContext, { shared, row }: DueRequest): number | null {
+	const cap = shared.maxTokens ?? adapter.defaultMaxTokens;
+	if (!cap || row.cutOffs === 0) return cap;
+	return Math.min(cap * 2 ** row.cutOffs, adapter.maxOutputTokens?.(shared.model) ?? Infinity);
+}
+
+/** The request as it is sent, without its files. */
+export function toRequest(context: JobContext, due: DueRequest): BatchRequest {
 	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
-	if (due.row.cutOffs > 0) {
-		const cap = request.maxTokens ?? adapter.defaultMaxTokens;
-		if (cap) request.maxTokens = cap * 2 ** due.row.cutOffs;
-	}
+	const cap = due.allowance?.outputCap ?? (due.row.cutOffs > 0 && outputCapOf(context, due));
+	if (cap) request.maxTokens = cap;
 	return request;
+}
+
+/** Adds a row's allowance to what its batch will hold of the budget. */
+export function reserve(reservation: Reservation, { allowance }: DueRequest): Reservation {
+	if (!allowance) return reservation;
+	return {
+		estimated_cost: reservation.estimated_cost + allowance.heldUsd,
+		worst_cost: reservation.worst_cost + allowance.worstUsd,
+		output_cap: allowance.outputCap ?? reservation.output_cap,
+	};
 }
 
 export async function loadAttachments({ store, job }: JobContext, due: DueRequest) {

@@ -1,58 +1,86 @@
 import { LlmBatchVendorError } from '../../contract';
 import { lastDueRow } from '../../store';
-import { estimateTokens, statusRulesOf } from '../state';
+import { markVoid } from '../lifecycle';
+import { COMMON_FROM_ROWS, statusRulesOf } from '../state';
 import type { JobContext, JobStop, RowOutcome } from '../state';
 import type { Budget } from './budget';
 import { callOrdinary, keepOutcome, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';
+import { ROOMY_CAP } from './worst-case';
 
 /** Below this, a mistake costs too little time or money to be worth a call at the full price. */
 export const PREFLIGHT_FROM_ROWS = 20;
 
-/** One or two rows may fail for reasons of their own. */
-const TRIES = 3;
+/**
+ * Where in the input the trial rows lie, as neighbours are often alike. The last row comes early: in
+ * a recurring backfill, the rows that are always refused gather at the front.
+ */
+const PLACES = [0, 1 / 3, 1, 2 / 3, 1 / 6, 5 / 6, 1 / 2];
 
 /**
  * Sends one row ahead as an ordinary call and keeps its answer, so that a wrong model, parameter
- * or schema shows in seconds. Gives the reason to stop if the settings are to blame.
+ * or schema shows in seconds. If it fails, others are tried. Gives the reason to stop if the settings
+ * are to blame.
  */
-export async function preflight(context: JobContext, budget: Budget): Promise<JobStop | undefined> {
-	let failure: RowOutcome | undefined;
-	let nextRow = 0;
-	for (let tries = 0; tries < TRIES; tries++) {
-		const due = await pickRow(context, tries, nextRow);
-		if (!due) return undefined;
-		nextRow = due.row.index + 1;
-		failure = await tryRow(context, due, budget);
+export async function preflight(
+	context: JobContext,
+	budget?: Budget,
+): Promise<JobStop | undefined> {
+	const failures = new Map<number, RowOutcome>();
+	for (const place of PLACES) {
+		const picked = await pickRow(context, place, failures);
+		const [due] = picked && budget ? await budget.admitCalls([picked]) : [picked];
+		// An answer that only the full price cuts short would be money lost.
+		if (!due || (due.allowance?.outputCap ?? Infinity) < ROOMY_CAP) return undefined;
+		const failure = await tryRow(context, due);
 		if (!failure) return undefined;
+		failures.set(due.row.index, failure);
+		if (areSettingsToBlame([...failures.values()])) {
+			const message = `A trial of the settings failed, so no batch was created: ${failure.answer.error}`;
+			return { reason: 'rejected', message };
+		}
 	}
-	const message = `${TRIES} trial rows failed, so no batch was created: ${failure?.answer.error}`;
-	return { reason: 'rejected', message };
-}
-
-/** Neighbours are often alike, so the tries are spread over the input. */
-async function pickRow(context: JobContext, tries: number, fromRow: number) {
-	const { store, job } = context;
-	// In a recurring backfill, the rows that are always refused gather at the front.
-	const spread =
-		tries === TRIES - 1
-			? await lastDueRow(store, statusRulesOf(job))
-			: Math.floor((tries * job.settings.rowCount) / TRIES);
-	return (await firstDue(context, Math.max(fromRow, spread))) ?? firstDue(context, fromRow);
-}
-
-async function firstDue(context: JobContext, fromRow: number): Promise<DueRequest | undefined> {
-	for await (const [due] of dueRequests(context, fromRow, 1)) return due;
 	return undefined;
 }
 
-/** Gives the outcome if it speaks against the settings. */
-async function tryRow(context: JobContext, due: DueRequest, budget: Budget) {
-	const reserved = budget.reserve(due.shared.model, estimateTokens(due), 'ordinary');
-	if (reserved === null) return undefined;
+function areSettingsToBlame(failures: RowOutcome[]): boolean {
+	const last = failures.at(-1)!;
+	if (last.blame === 'job') return true;
+	// A row that the vendor turns away for its own text or files costs nothing, and tells nothing.
+	if (last.blame === 'row' && last.status === 'error') return false;
+	const isRefusal = ({ answer }: RowOutcome) =>
+		/^(refusal|content_filter)$/.test(answer.finishReason ?? '');
+	const isAlike = (other: RowOutcome) =>
+		last.status === 'error'
+			? other.answer.error === last.answer.error
+			: other.status === last.status && !isRefusal(other);
+	return failures.length === PLACES.length || failures.filter(isAlike).length >= COMMON_FROM_ROWS;
+}
+
+/** The first due row from this place on, or else from the start, that has not been tried. */
+async function pickRow(context: JobContext, place: number, tried: Map<number, unknown>) {
+	const { store, job } = context;
+	const start =
+		place === 1
+			? await lastDueRow(store, statusRulesOf(job))
+			: Math.floor(place * job.settings.rowCount);
+	for (const fromRow of [start, 0]) {
+		for await (const requests of dueRequests(context, fromRow, tried.size + 1)) {
+			const due = requests.find(({ row }) => !tried.has(row.index));
+			if (due) return due;
+		}
+	}
+	return undefined;
+}
+
+/** Gives the outcome if it may speak against the settings. */
+function tryRow(context: JobContext, due: DueRequest) {
 	return withRowsHeld(context, [due], async (lease) => {
-		const outcome = await callOrdinary(context, due).catch(ignoreUnrelatedFault);
-		budget.settle(reserved, outcome);
+		const outcome = await callOrdinary(context, due).catch((error: unknown) =>
+			ignoreUnrelatedFault(context, error),
+		);
+		// The reply was lost. The row goes with the batch, and the budget counts the call as made.
+		if (outcome?.status === 'missing') return void (await markVoid(context, lease.batch));
 		// A refusal was free, so that row still gets its turn in the batch.
 		if (outcome?.status === 'error') return outcome.retry ? undefined : outcome;
 		if (outcome) await keepOutcome(context, lease, due.row, outcome);
@@ -62,9 +90,18 @@ async function tryRow(context: JobContext, due: DueRequest, budget: Budget) {
 }
 
 /** An endpoint that takes only batches, or is busy just now, says nothing about the settings. */
-function ignoreUnrelatedFault(error: unknown): undefined {
+function ignoreUnrelatedFault({ job }: JobContext, error: unknown): undefined {
 	if (!(error instanceof LlmBatchVendorError)) throw error;
 	// A key may be allowed batches and nothing else.
 	const isNotOffered = error.status === 403 || ['unsupported', 'not_found'].includes(error.fault);
+	if (isNotOffered && job.settings.deadlineMinutes) {
+		throw new LlmBatchVendorError(
+			`A 'Deadline (Minutes)' needs ordinary calls, which were refused: ${error.message}`,
+			{
+				...error,
+				remedy: 'Remove the deadline. Nothing was sent.',
+			},
+		);
+	}
 	if (!isNotOffered && !error.isTransient) throw error;
 }

@@ -2,7 +2,7 @@ import { describeError, LlmBatchInputError, type BatchRequest } from '../../cont
 import { createEncoder, SpooledPayload } from '../../payload';
 import type { BatchRecord } from '../../store';
 import { TaskPool } from '../../util';
-import { queuedTokens } from '../lifecycle';
+import { NOTHING_RESERVED, queuedTokens } from '../lifecycle';
 import type { JobContext, JobEvent, Pacing, Phase } from '../state';
 import { customIdOf, newBatchKey } from '../state/custom-id';
 import { lastFault, runPhase } from '../state/events';
@@ -10,7 +10,7 @@ import { queueLimitOf } from '../state/pacing';
 import { queueOf, roomIn } from '../state/queue-limit';
 import { estimateTokens } from '../state/stored-request';
 import type { Budget } from './budget';
-import { dueRequests, loadAttachments, toRequest, type DueRequest } from './due-requests';
+import { dueRequests, loadAttachments, reserve, toRequest, type DueRequest } from './due-requests';
 import { failUnsendable, submitBatch, type Draft, type UnsendableRow } from './submit-batch';
 
 const UPLOADS_AT_ONCE = 3;
@@ -31,7 +31,7 @@ export async function* sendBatches(
 	context: JobContext,
 	batches: BatchRecord[],
 	pacing: Pacing,
-	budget: Budget,
+	budget?: Budget,
 ): Phase {
 	const { adapter, clock, job } = context;
 	const lanes = new Map<string, Lane>();
@@ -51,9 +51,10 @@ export async function* sendBatches(
 	const events: JobEvent[] = [];
 	const isHalted = () => uploads.hasFailed || lastFault(events) !== undefined;
 	try {
-		for await (const requests of dueRequests(context)) {
+		const room = [...lanes.values()].reduce((total, lane) => total + lane.room, 0);
+		for await (const requests of budget?.admitWave(room) ?? dueRequests(context)) {
 			await addAll(requests);
-			if (budget.isExhausted || isHalted() || !hasRoom()) break;
+			if (isHalted() || !hasRoom()) break;
 		}
 		for (const lane of lanes.values()) await dispatch(lane);
 	} finally {
@@ -69,15 +70,13 @@ export async function* sendBatches(
 		for (const due of requests) {
 			const { model } = due.shared;
 			const lane = lanes.get(queueOf(adapter, model))!;
-			const tokens = estimateTokens(due);
+			const tokens = estimateTokens(due, job.settings);
 			if (tokens > lane.room && !lane.isEmpty) lane.room = 0;
 			if (lane.room <= 0) continue;
 			if (lane.draft && lane.draft.tokens + tokens > lane.batchTokens) await dispatch(lane);
 
 			const request = toRequest(context, due);
 			if (due.attachments) request.attachments = await loadAttachments(context, due);
-			const cost = budget.reserve(model, tokens, 'batch');
-			if (cost === null) return;
 			try {
 				let draft = (lane.draft ??= await openDraft(lane, model));
 				if (!tryAdd(draft, request)) {
@@ -87,13 +86,12 @@ export async function* sendBatches(
 				}
 				draft.rows.push(due.row);
 				draft.tokens += tokens;
-				draft.cost += cost;
+				draft.reservation = reserve(draft.reservation, due);
 				lane.room -= tokens;
 				lane.isEmpty = false;
 				if (draft.payload.needsFlush) await draft.payload.flush();
 			} catch (error) {
 				if (!(error instanceof LlmBatchInputError)) throw error;
-				budget.settle(cost);
 				unsendable.push({ row: due.row, reason: describeError(error) });
 			}
 		}
@@ -111,7 +109,14 @@ export async function* sendBatches(
 
 	async function openDraft({ queue }: Lane, model: string): Promise<Draft> {
 		const payload = await SpooledPayload.open(adapter, model, spec);
-		return { key: newBatchKey(), queue, payload, rows: [], tokens: 0, cost: 0 };
+		return {
+			key: newBatchKey(),
+			queue,
+			payload,
+			rows: [],
+			tokens: 0,
+			reservation: NOTHING_RESERVED,
+		};
 	}
 
 	async function dispatch(lane: Lane): Promise<void> {

@@ -1,28 +1,25 @@
-import { LlmBatchVendorError, MINUTE, SECOND } from '../../contract';
+import { LlmBatchVendorError, SECOND } from '../../contract';
 import { findJob } from '../../store';
-import { inPool, slices } from '../../util';
+import { inPool } from '../../util';
 import type { Lease } from '../lifecycle';
-import { estimateTokens, failed, faultEventOrThrow, lastFault } from '../state';
+import { CALLS_AT_ONCE, failed, faultEventOrThrow, lastFault } from '../state';
 import type { JobContext, JobEvent, Phase, RowOutcome } from '../state';
 import type { Budget } from './budget';
 import { callOrdinary, keepOutcome, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';
 
-const CALLS_AT_ONCE = 8;
-
 /** Between two groups the caller is asked again whether it may spend. */
 const ROWS_PER_GROUP = 200;
 
-/** After this many pauses for one row, or before a longer one, the next check takes over. */
-const MAX_PAUSES = 4;
-const LONGEST_PAUSE = MINUTE;
+/** A row is not held longer than this for a busy vendor. The next check then takes over. */
+const LONGEST_PAUSING = 20 * SECOND;
 
 /** A vendor that says it is overloaded has said nothing about the row. */
 const isBusy = ({ fault, status }: LlmBatchVendorError) =>
 	fault === 'rate_limit' || fault === 'queue_full' || status === 503 || status === 529;
 
 /** Sends the due rows as ordinary calls, a few at a time, storing each answer as it lands. */
-export async function* sendOrdinary(context: JobContext, budget: Budget): Phase {
+export async function* sendOrdinary(context: JobContext, budget?: Budget): Phase {
 	const { adapter, store, clock, signal, job } = context;
 	const events: JobEvent[] = [];
 	const isHalted = () => lastFault(events) !== undefined || signal?.aborted === true;
@@ -33,8 +30,12 @@ export async function* sendOrdinary(context: JobContext, budget: Budget): Phase 
 	try {
 		if (job.pacing.vendorDown && !(await isVendorUp())) return;
 		for await (const requests of dueRequests(context)) {
-			for (const group of slices(requests, ROWS_PER_GROUP)) {
-				if (isHalted() || budget.isExhausted || !(await context.maySpend())) return;
+			while (requests.length > 0) {
+				if (isHalted() || !(await context.maySpend())) return;
+				const next = requests.slice(0, ROWS_PER_GROUP);
+				const group = budget ? await budget.admitCalls(next) : next;
+				if (group.length === 0) return;
+				requests.splice(0, group.length);
 				await withRowsHeld(context, group, (lease) =>
 					inPool(group, CALLS_AT_ONCE, (due) => send(due, lease)),
 				);
@@ -46,11 +47,8 @@ export async function* sendOrdinary(context: JobContext, budget: Budget): Phase 
 	}
 
 	async function send(due: DueRequest, lease: Lease): Promise<void> {
-		if (isHalted() || budget.isExhausted || (await findJob(store, 'id', job.id))?.stop) return;
-		const reserved = budget.reserve(due.shared.model, estimateTokens(due), 'ordinary');
-		if (reserved === null) return;
+		if (isHalted() || (await findJob(store, 'id', job.id))?.stop) return;
 		const outcome = await call(due, lease);
-		budget.settle(reserved, outcome);
 		if (!outcome) return;
 		await keepOutcome(context, lease, due.row, outcome);
 		hasSent = true;
@@ -60,6 +58,7 @@ export async function* sendOrdinary(context: JobContext, budget: Budget): Phase 
 
 	/** Undefined if the row could not be tried. */
 	async function call(due: DueRequest, lease: Lease): Promise<RowOutcome | undefined> {
+		const giveUpAt = clock.now() + LONGEST_PAUSING;
 		for (let pauses = 0; ; pauses++) {
 			if (clock.now() < quietUntil) await clock.sleep(quietUntil - clock.now(), signal);
 			if (isHalted() || !lease.isHeld()) return undefined;
@@ -67,11 +66,11 @@ export async function* sendOrdinary(context: JobContext, budget: Budget): Phase 
 				return await callOrdinary(context, due);
 			} catch (error) {
 				if (!(error instanceof LlmBatchVendorError)) throw error;
-				const pause = error.retryAfterMs ?? SECOND * 2 ** (pauses + due.row.attempts);
-				quietUntil = Math.max(quietUntil, clock.now() + Math.min(pause, LONGEST_PAUSE));
-				if (isBusy(error) && pauses < MAX_PAUSES && pause <= LONGEST_PAUSE) continue;
+				const pause = error.retryAfterMs || SECOND * 2 ** (pauses + due.row.attempts);
+				quietUntil = Math.max(quietUntil, clock.now() + Math.min(pause, LONGEST_PAUSING));
+				if (isBusy(error) && clock.now() + pause <= giveUpAt) continue;
 				if (error.fault === 'server' && !isBusy(error) && (await isVendorUp())) {
-					return failed('error', error.message, 'free');
+					return failed('error', error.message, 'free', error.blame);
 				}
 				events.push(faultEventOrThrow(context, error));
 				return undefined;

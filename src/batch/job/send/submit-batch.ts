@@ -6,7 +6,8 @@ import { OutcomeWriter } from '../lifecycle/outcome-writer';
 import { handleQueueRefusal, refusalEvent } from '../lifecycle/queue-refusal';
 import { recoverCreate } from '../lifecycle/recover-create';
 import { failBatch } from '../lifecycle/store-results';
-import { markOpen, markVoid, recordIntent, RowsTakenError } from '../lifecycle/transitions';
+import { markOpen, markVoid, NOTHING_RESERVED, recordIntent } from '../lifecycle/transitions';
+import { RowsTakenError, type Reservation } from '../lifecycle/transitions';
 import { bestEffort, failed, faultEventOrThrow, type JobContext, type Phase } from '../state';
 
 /** A batch that is encoded and not yet sent. */
@@ -16,7 +17,7 @@ export interface Draft {
 	payload: SpooledPayload;
 	rows: DueRow[];
 	tokens: number;
-	cost: number;
+	reservation: Reservation;
 }
 
 export interface UnsendableRow {
@@ -27,14 +28,14 @@ export interface UnsendableRow {
 /** Upload, then intent, then exactly one create, then the id. False if that did not go through. */
 export async function* submitBatch(context: JobContext, draft: Draft): Phase<boolean> {
 	const { adapter } = context;
-	const { key, queue, payload, rows, tokens, cost } = draft;
+	const { key, queue, payload, rows, tokens, reservation } = draft;
 	const { fingerprint } = payload;
 	let lease: Lease | undefined;
 	const beforeCreate = async (upload: string | null) => {
 		context.signal?.throwIfAborted();
 		if (!(await context.maySpend())) throw new RowsTakenError();
-		const intent = { key, queue, fingerprint, estimated_tokens: tokens, estimated_cost: cost };
-		lease = await takeLease(context, rows, { ...intent, input_ref: upload });
+		const intent = { key, queue, fingerprint, estimated_tokens: tokens, input_ref: upload };
+		lease = await takeLease(context, rows, reservation, intent);
 		return lease.signal;
 	};
 
@@ -90,7 +91,7 @@ async function* afterFailedCreate(context: JobContext, { batch }: Lease, error: 
 export async function failUnsendable(context: JobContext, unsendable: UnsendableRow[]) {
 	if (unsendable.length === 0) return;
 	const rows = unsendable.map(({ row }) => row);
-	const writer = new OutcomeWriter(context, await recordIntent(context, rows));
+	const writer = new OutcomeWriter(context, await recordIntent(context, rows, NOTHING_RESERVED));
 	for (const { row, reason } of unsendable)
 		writer.add(row.requestId, failed('error', reason, null, 'row'));
 	await writer.land();

@@ -34,15 +34,19 @@ export interface JobOrigin {
 	fromEditor?: boolean;
 	/** The same run key with the same rows gives the same job, whatever `reuse` says. */
 	runKey?: string;
-	/** A person is trying the workflow out or repeating it, so delivered answers are reused too. */
+	/** A person is trying the workflow out or repeating it, so recent delivered answers are reused too. */
 	rerun?: boolean;
-	/** A trial of a few rows. It buys a request afresh rather than wait for one in flight. */
-	isTest?: boolean;
+	/** Makes the job a trial of this many rows. It waits for no row in flight. */
+	testRows?: number;
+	/** The execution was started by the end of one of this node's jobs. */
+	followsOwnJob?: boolean;
 	/** The job is left running, for a listener or a later execution to collect. */
 	detached?: boolean;
 	/** Kept with the job, for whoever collects it. */
 	note?: unknown;
 }
+
+export const rootOf = (origin: JobOrigin) => origin.rootExecutionId ?? origin.executionId;
 
 /** For work that changes no result, such as deleting a vendor file: its failure is a warning. */
 export async function bestEffort(

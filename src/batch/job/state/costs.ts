@@ -34,4 +34,9 @@ export const addUsd = (a: number | null, b: number | null) =>
 export const roundUsd = (amount: number | null) =>
 	amount === null ? null : Math.round(amount * 1e10) / 1e10;
 
-export const formatUsd = (amount: number) => `$${Number(amount.toPrecision(3))}`;
+/** Three digits, or as many as it takes to show that the amount is more than `above`. */
+export function formatUsd(amount: number, above = -Infinity): string {
+	let digits = 3;
+	while (digits < 17 && Number(amount.toPrecision(digits)) <= above) digits++;
+	return `$${Number(amount.toPrecision(digits))}`;
+}

@@ -13,6 +13,7 @@ export type JobEvent =
 	| { kind: 'queueRefused'; refusal: QueueRefusal }
 	| { kind: 'batchEnded'; queue: string }
 	| { kind: 'preflightDone' }
+	| { kind: 'budgetChecked'; isFull: boolean }
 	| { kind: 'vendorProbed'; isDown: boolean };
 
 /** A part of `advance`. It yields what happened, also when it goes on to throw. */

@@ -1,8 +1,12 @@
+import { DAY } from '../../contract';
 import type { BatchAdapter, Blame, JsonValue, RawResultItem, Usage } from '../../contract';
 import type { CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
 import type { RetryKind, RowStatus, Verdict } from '../../store';
 import { roundUsd, type CallMode } from './costs';
+
+/** An answer that is collected late was made by then: no vendor lets a batch run longer. */
+export const answeredBy = (sentAt: number, now: number) => Math.min(now, sentAt + 2 * DAY);
 
 /** What one attempt at a request gave. */
 export interface RowAnswer {
@@ -63,7 +67,12 @@ export interface OutcomeRules {
 	mode: CallMode;
 	/** Priced in place of a reported model that the price list does not know. */
 	model?: string;
+	/** The budget set the cap on the answer. */
+	isBudgetCapped?: boolean;
 }
+
+const CUT_BY_BUDGET =
+	"The answer was cut off at the length that 'Max Cost (USD)' left room for. Raise the budget, or set 'Max Tokens'.";
 
 /** Turns a vendor's result into a row's outcome. */
 export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome {
@@ -87,6 +96,14 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 		finishReason: item.finishReason,
 		costUsd: roundUsd(cost),
 	};
+	if (!checked.ok && checked.cutOff && rules.isBudgetCapped) {
+		// Trying again within this budget is of no use, and a run with a larger one must not reuse it.
+		return {
+			...failed('invalid_output', CUT_BY_BUDGET, null),
+			answer: { ...answer, error: CUT_BY_BUDGET },
+			savedUsd,
+		};
+	}
 	return checked.ok
 		? { status: 'success', retry: null, blame: null, cutOff: false, answer, savedUsd }
 		: {

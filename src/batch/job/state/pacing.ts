@@ -8,6 +8,8 @@ export interface Pacing {
 	/** What holds the job up, for a person to read. */
 	notice?: string;
 	preflightDue?: boolean;
+	/** The last wave was as large as the budget allowed. */
+	budgetFull?: boolean;
 	/** The vendor was last found to be down, so it is asked something free before a row is risked. */
 	vendorDown?: boolean;
 	queues: QueueLimit[];
@@ -26,6 +28,7 @@ export function pacingAfter(before: Pacing, events: readonly JobEvent[], now: nu
 	for (const event of events) {
 		if (event.kind === 'notice') pacing.notice = event.text;
 		else if (event.kind === 'preflightDone') pacing.preflightDue = false;
+		else if (event.kind === 'budgetChecked') pacing.budgetFull = event.isFull;
 		else if (event.kind === 'vendorProbed') pacing.vendorDown = event.isDown;
 		else if (event.kind === 'fault') {
 			const { message, retryAfterMs } = event.error;

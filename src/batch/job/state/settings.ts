@@ -55,6 +55,13 @@ export interface JobSettings extends ResolvedOptions {
 	/** The rows it was given, those left out included. */
 	rowCount: number;
 	note?: unknown;
+	test?: JobTest;
+}
+
+/** A trial: the run that made it, and how many of its rows were to be answered. */
+export interface JobTest {
+	run: string;
+	rowCount: number;
 }
 
 export function resolveOptions({ model, output, ...options }: JobOptions): ResolvedOptions {

@@ -1,5 +1,7 @@
 import type { Attachment, BatchRequest } from '../../contract';
 import { estimateAttachmentTokens, estimateInputTokens, estimateTextTokens } from '../../pricing';
+import { MOST_TOKENS_PER_ESTIMATED, mostAttachmentTokens } from '../../pricing';
+import type { ResolvedOptions } from './settings';
 
 /** The most rows in one stored chunk. */
 export const CHUNK_ROWS = 2000;
@@ -24,17 +26,33 @@ export interface RequestChunk {
 	rows: ([shared: number, prompt: string, attachments?: StoredAttachment[]] | null)[];
 }
 
+type Output = Pick<ResolvedOptions, 'output'>;
+
 const sharedTokens = new WeakMap<SharedFields, number>();
 
-export function estimateTokens({ shared, prompt, attachments }: StoredRequest): number {
+/** `shared` belongs to one job, so the job's schema is counted with it. */
+function textTokens({ shared, prompt }: StoredRequest, { output }: Output): number {
 	let tokens = sharedTokens.get(shared);
 	if (tokens === undefined) {
+		const sentAsJson = [output.kind === 'json' && output.schema, shared.params].filter(Boolean);
 		tokens = estimateInputTokens({ ...shared, prompt: '' });
+		for (const value of sentAsJson) tokens += estimateTextTokens(JSON.stringify(value));
 		sharedTokens.set(shared, tokens);
 	}
-	tokens += estimateTextTokens(prompt);
-	for (const file of attachments ?? []) {
-		tokens += estimateAttachmentTokens(file.kind, 'bytes' in file ? file.bytes : null);
-	}
+	return tokens + estimateTextTokens(prompt);
+}
+
+function fileTokens({ attachments }: StoredRequest, count: typeof estimateAttachmentTokens) {
+	let tokens = 0;
+	for (const file of attachments ?? [])
+		tokens += count(file.kind, 'bytes' in file ? file.bytes : null);
 	return tokens;
 }
+
+export const estimateTokens = (request: StoredRequest, options: Output) =>
+	textTokens(request, options) + fileTokens(request, estimateAttachmentTokens);
+
+/** The most input that the request can be billed for. It is infinite for a PDF behind a URL. */
+export const mostTokens = (request: StoredRequest, options: Output) =>
+	MOST_TOKENS_PER_ESTIMATED * textTokens(request, options) +
+	fileTokens(request, mostAttachmentTokens);

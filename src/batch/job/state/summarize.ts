@@ -18,6 +18,10 @@ export interface JobSummary {
 	model: string | null;
 	requestCount: number;
 	reusedCount: number;
+	/** Rows that are not in `requestCount`, as another execution will deliver them. */
+	leftOutCount: number;
+	/** It holds only the rows of a trial. */
+	isTest: boolean;
 	/** They always add up to `requestCount`. */
 	counts: RowCounts;
 	/** Rows with an outcome, and those that the vendor reports finished in running batches. */
@@ -79,6 +83,8 @@ export function summarize(view: JobView): JobSummary {
 		model: job.settings.models.join(', ') || null,
 		requestCount,
 		reusedCount: view.reusedCount + counts.pending - sum(own, held),
+		leftOutCount: job.settings.test ? 0 : job.settings.rowCount - requestCount,
+		isTest: job.settings.test !== undefined,
 		counts,
 		finishedCount: requestCount - counts.unsent - counts.pending + finishedAtVendor,
 		batchIds: [...new Set([...view.reusedBatchIds, ...batchIds])],
@@ -100,7 +106,11 @@ export function summarize(view: JobView): JobSummary {
 
 function noticeOf({ job, counts }: JobView): string | null {
 	if (job.stop || job.state === 'ended') return job.stop?.message ?? null;
-	const waitsForQueue = counts.unsent > 0 && job.pacing.queues.length > 0;
-	const waves = "The vendor's queue is full, so the remaining rows go as it empties";
-	return job.pacing.notice ?? (waitsForQueue ? waves : null);
+	const { notice, budgetFull, queues } = job.pacing;
+	if (notice || counts.unsent === 0) return notice ?? null;
+	if (budgetFull)
+		return "To keep within 'Max Cost (USD)', the remaining rows go once the cost of these is known";
+	return queues.length > 0
+		? "The vendor's queue is full, so the remaining rows go as it empties"
+		: null;
 }

@@ -1,0 +1,18 @@
+// The rounds of an execution: the jobs that one node made in it, or in the executions that it called.
+import type { Sql } from './store';
+import type { JobRecord } from './tables';
+
+const rounds = ({ db }: Sql, scope: string, root: string) =>
+	db.selectFrom('jobs').where('scope', '=', scope).where('root_execution_id', '=', root);
+
+export function readRounds(sql: Sql, scope: string, root: string): Promise<JobRecord[]> {
+	return rounds(sql, scope, root).selectAll().where('state', '!=', 'planning').execute();
+}
+
+export type Round = Pick<JobRecord, 'seq' | 'scope' | 'root_execution_id'>;
+
+/** The batches of this job and of the other rounds. */
+export function readRoundBatches(sql: Sql, { seq, scope, root_execution_id: root }: Round) {
+	const jobs = root === null ? [seq] : rounds(sql, scope, root).select('seq');
+	return sql.db.selectFrom('batches').selectAll().where('job', 'in', jobs).execute();
+}
