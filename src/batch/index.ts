@@ -33,5 +33,6 @@ export { openPostgresStore } from './store/postgres';
 export { EMBEDDED_STORE_FILE, openEmbeddedStore } from './store/sqlite';
 export type { Store } from './store/store';
 export { ROW_STATUSES, type RowStatus } from './store/tables';
+export * from './util/nearest-name';
 export * from './util/parse-fields';
 export { retryStoreFaults } from './util/retry-policies';

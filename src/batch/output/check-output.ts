@@ -1,4 +1,6 @@
 import type { AbsentReason, ExtractedOutput, JsonValue, OutputSpec } from '../contract';
+import { removeReasoning } from './remove-reasoning';
+import { storableText } from './storable-text';
 
 export type CheckedOutput =
 	| { ok: true; value: JsonValue }
@@ -27,35 +29,47 @@ const ABSENT: Record<AbsentReason, [happened: string, remedy: string]> = {
 const asText = (output: PresentOutput) =>
 	output.kind === 'json_value' ? JSON.stringify(output.value) : output.text;
 
-export function invalid(message: string, output: PresentOutput): CheckedOutput {
-	return { ok: false, message, rawOutput: asText(output), cutOff: false };
+function failure(message: string, raw: string | null, cutOff: boolean): CheckedOutput {
+	return { ok: false, message: storableText(message), rawOutput: raw && storableText(raw), cutOff };
 }
+
+export const invalid = (message: string, output: PresentOutput) =>
+	failure(message, asText(output), false);
+
+export const onlyReasoning = (output: PresentOutput) =>
+	invalid(
+		"The model wrote its reasoning and no answer. Raise 'Max Tokens', or lower the reasoning effort.",
+		output,
+	);
 
 /** Completes a check of answers with what all output types share: no answer, or a blank one. */
 export function checkWith(checkPresent: (output: PresentOutput) => CheckedOutput) {
 	return (output: ExtractedOutput): CheckedOutput => {
 		if (output.kind === 'absent') return explainAbsence(output.reason, output.text, output.detail);
-		if (output.kind !== 'json_value' && output.text.trim() === '') {
-			return explainAbsence('empty', output.text);
-		}
-		return checkPresent(output);
+		if (output.kind === 'json_value') return checkPresent(output);
+		const text = storableText(output.text);
+		if (text.trim() === '') return explainAbsence('empty', text);
+		return checkPresent(text === output.text ? output : { kind: output.kind, text });
 	};
 }
 
 function explainAbsence(reason: AbsentReason, text: string | null, detail?: string): CheckedOutput {
 	const cutOff = reason === 'cut_off';
 	const [happened, remedy] =
-		cutOff && !text?.trim()
+		cutOff && !removeReasoning(text ?? '').trim()
 			? [
 					'The model used the whole token cap before answering, most likely on reasoning',
 					"Raise 'Max Tokens', or lower the reasoning effort",
 				]
 			: ABSENT[reason];
 	const message = `${happened}${detail ? ` (${detail})` : ''}. ${remedy}.`;
-	return { ok: false, message, rawOutput: text, cutOff };
+	return failure(message, text, cutOff);
 }
 
-export const checkText = (output: PresentOutput) => ({ ok: true, value: asText(output) }) as const;
+export function checkText(output: PresentOutput): CheckedOutput {
+	const value = removeReasoning(asText(output));
+	return value === '' ? onlyReasoning(output) : { ok: true, value };
+}
 
 export function checkEmbedding(output: PresentOutput, dimensions?: number): CheckedOutput {
 	const vector = output.kind === 'json_value' ? output.value : null;

@@ -1,20 +1,22 @@
 import type { JsonObject, JsonSchema, JsonValue } from '../contract';
+import { checkJson } from './check-json';
 import { invalid, type CheckedOutput, type PresentOutput } from './check-output';
 import { createRestorer } from './create-restorer';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';
 import { isObject } from './json';
-import { normalizeSchema } from './normalize-schema';
-import { parseSchema } from './parse-schema';
+import { normalizeSchema, unsatisfiable } from './normalize-schema';
+import { parseStoredSchema } from './parse-schema';
 import { omit, type Definitions, type Schema } from './schema';
 
 /** Vendors answer only with a plain object, so any other answer travels in this property. */
 const WRAPPER = 'value';
 
 export async function compileJsonOutput(source: JsonSchema) {
-	const schema = normalizeSchema(parseSchema(source));
+	const schema = normalizeSchema(parseStoredSchema(source));
 	const definitions = schema.$defs ?? {};
-	const root = flattenSchema(schema, definitions)!;
+	const root = flattenSchema(schema, definitions);
+	if (!root) throw unsatisfiable('');
 	// People leave out the type beside "properties", and still mean an object.
 	if (root.properties && !root.type) schema.type = root.type = 'object';
 
@@ -35,9 +37,7 @@ export async function compileJsonOutput(source: JsonSchema) {
 		.filter(([, property]) => property.default === null)
 		.map(([name]) => name);
 
-	function validate(output: PresentOutput): CheckedOutput {
-		const answer = output.kind === 'json_value' ? output.value : parseAnswer(output.text);
-		validator.beginAnswer(output.kind === 'json_value' ? Infinity : output.text.length);
+	function validate(answer: JsonValue, output: PresentOutput): CheckedOutput {
 		let value = wrapped ? unwrap(answer) : answer;
 		if (!validator.fits(validator.schema, value)) {
 			value = restore(value);
@@ -56,17 +56,8 @@ export async function compileJsonOutput(source: JsonSchema) {
 	}
 
 	function check(output: PresentOutput): CheckedOutput {
-		try {
-			return validate(output);
-		} catch (error) {
-			const { name, message } = error as Error;
-			return invalid(
-				name === 'SyntaxError'
-					? 'The answer is not valid JSON. Choose a model that supports structured output.'
-					: `The answer could not be checked: ${message}. Simplify the schema.`,
-				output,
-			);
-		}
+		validator.beginAnswer(output.kind === 'json_value' ? Infinity : output.text.length);
+		return checkJson(output, (answer) => validate(answer, output));
 	}
 
 	return { asked: asked as JsonSchema, columns: columnsOf(root, definitions), check };
@@ -79,13 +70,6 @@ function unwrap(answer: JsonValue): JsonValue {
 	return isObject(answer) && WRAPPER in answer && Object.keys(answer).length === 1
 		? answer[WRAPPER]!
 		: answer;
-}
-
-/** JSON never starts with a backtick, so text that does is a fenced block. */
-function parseAnswer(text: string): JsonValue {
-	const trimmed = text.trim();
-	const fenced = trimmed.startsWith('```') && trimmed.endsWith('```');
-	return JSON.parse(fenced ? trimmed.slice(3, -3).replace(/^json/i, '') : trimmed) as JsonValue;
 }
 
 function columnsOf(root: Schema, definitions: Definitions): string[] | null {

@@ -4,7 +4,10 @@ import { checkEmbedding, checkText, checkWith, type CompiledOutput } from './che
 /** What the user asked for. The schema is their own, with a root of any type. */
 export type OutputFormat = OutputSpec;
 
-/** Turns an output format into what is asked of the vendor and the check of what comes back. */
+/**
+ * Turns an output format into what is asked of the vendor and the check of what comes back. Stored
+ * jobs come through here too, so it is `parseSchema` that refuses the slips of a new schema.
+ */
 export async function compileOutput(format: OutputFormat): Promise<CompiledOutput> {
 	if (format.kind === 'json') {
 		const { compileJsonOutput } = await import('./compile-json-output.js');

@@ -1,27 +1,24 @@
-import type { ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { fullFormats } from 'ajv-formats/dist/formats.js';
 
 import { LlmBatchInputError, type JsonValue } from '../contract';
+import { compilePatterns } from './compile-patterns';
+import { FORMATS } from './formats';
 import { isObject } from './json';
-import { COMMON_FORMATS } from './keywords';
 import { allSchemas, type Schema } from './schema';
 
 export type Validator = Awaited<ReturnType<typeof createValidator>>;
 
 const SCHEMA_ID = 'answer';
-/** The format checks backtrack, which is harmless only on short text. */
-const MAX_FORMATTED_CHARACTERS = 4096;
 /** Unions behind references can take exponential time, so the references followed are counted. */
 const STEPS = { base: 20_000, perCharacter: 20, most: 1_000_000 };
 
 export async function createValidator(source: Schema) {
 	// Through JSON, so that no two places share an object.
 	const schema = JSON.parse(JSON.stringify(source)) as Schema;
-	const parts = allSchemas(schema);
-	const patterns = await compilePatterns(parts);
+	const patterns = await compilePatterns(schema);
 	// An absolute reference lets any part be compiled by itself.
-	for (const part of parts) if (part.$ref) part.$ref = SCHEMA_ID + part.$ref;
+	for (const part of allSchemas(schema)) if (part.$ref) part.$ref = SCHEMA_ID + part.$ref;
 	for (const definition of Object.values(schema.$defs ?? {})) {
 		if (allSchemas(definition).some((part) => part.$ref)) definition.countsAsStep = true;
 	}
@@ -84,47 +81,6 @@ export async function createValidator(source: Schema) {
 		explain: () => explain(validateAnswer.errors ?? []),
 		matches: (pattern: string, text: string) => patterns.get(pattern)!.test(text),
 	};
-}
-
-async function compilePatterns(parts: Schema[]) {
-	const sources = parts.flatMap(({ pattern, patternProperties = {} }) => [
-		...(typeof pattern === 'string' ? [pattern] : []),
-		...Object.keys(patternProperties),
-	]);
-	const patterns = new Map<string, { test(text: string): boolean; toString(): string }>();
-	if (sources.length === 0) return patterns;
-	const { RE2JS } = await import('re2js');
-	for (const source of new Set(sources)) {
-		try {
-			const flags = /\(\?<[=!]/.test(source) ? RE2JS.LOOKBEHINDS : 0;
-			const compiled = RE2JS.compile(RE2JS.translateRegExp(source), flags);
-			// Ajv tells patterns apart by their `toString`.
-			patterns.set(source, { test: (text) => compiled.test(text), toString: () => `/${source}/` });
-		} catch (error) {
-			throw new LlmBatchInputError(
-				`'JSON Schema' has a pattern that cannot be run, ${source}: ${(error as Error).message}`,
-				'Write it without lookaheads, backreferences and counts above 1000, or state the rule in "description"',
-			);
-		}
-	}
-	return patterns;
-}
-
-const FORMATS: Options['formats'] = {
-	int32: fullFormats.int32,
-	int64: fullFormats.int64,
-	// The library's own expression for this one takes exponential time.
-	url: (text) =>
-		text.length <= MAX_FORMATTED_CHARACTERS &&
-		/^(https?|ftp):\/\/\S+$/i.test(text) &&
-		URL.canParse(text),
-};
-for (const name of [...COMMON_FORMATS, 'uri', 'uri-reference', 'json-pointer'] as const) {
-	type TextCheck = RegExp | ((text: string) => boolean);
-	const format = fullFormats[name] as TextCheck | { validate: TextCheck };
-	const check = 'validate' in format ? format.validate : format;
-	const test = typeof check === 'function' ? check : (text: string) => check.test(text);
-	FORMATS[name] = (text) => text.length <= MAX_FORMATTED_CHARACTERS && test(text);
 }
 
 function canonicalJson(value: JsonValue): string {

@@ -1,3 +1,4 @@
+import { nearestName } from '../util/nearest-name';
 import { ownValue } from './json';
 import { BOUND_PAIRS } from './keywords';
 import { declaredTypes, listedValues, type Schema } from './schema';
@@ -23,5 +24,8 @@ export function findContradiction(schema: Schema): string | undefined {
 		const property = ownValue(schema.properties, name);
 		return property ? forbidsEverything(property) : closed;
 	});
-	return forbidden && `"${forbidden}" is required, but "properties" does not allow it`;
+	if (!forbidden) return undefined;
+	const others = Object.keys(schema.properties ?? {}).filter((name) => name !== forbidden);
+	const meant = nearestName(forbidden, others);
+	return `"${forbidden}" is required, but "properties" ${meant ? `has "${meant}" in its place` : 'does not allow it'}`;
 }

@@ -1,6 +1,6 @@
 import type { JsonValue } from '../contract';
 import { isObject } from './json';
-import { TYPE_NAMES } from './schema';
+import { SUBSCHEMA_KEYWORDS, TYPE_NAMES, type TypeName } from './schema';
 
 interface ValueRule {
 	expected: string;
@@ -9,7 +9,8 @@ interface ValueRule {
 
 const isText = (value: JsonValue) => typeof value === 'string';
 const isNameList = (value: JsonValue) => Array.isArray(value) && value.every(isText);
-const isTypeName = (value: JsonValue) => TYPE_NAMES.some((name) => name === value);
+export const isTypeName = (value: unknown): value is TypeName =>
+	TYPE_NAMES.some((name) => name === value);
 
 const rule = (keywords: string[], expected: string, test: ValueRule['test']) =>
 	keywords.map((keyword) => [keyword, { expected, test }] as const);
@@ -46,6 +47,35 @@ export const VALUE_KEYWORDS = new Map<string, ValueRule>([
 		(value) => Number.isInteger(value) && Number(value) >= 0,
 	),
 ]);
+
+/** Keywords of older drafts, OpenAPI and editors, which no normalized schema has. */
+const OTHER_KEYWORDS = [
+	'additionalItems',
+	'definitions',
+	'dependencies',
+	'deprecated',
+	'example',
+	'nullable',
+	'readOnly',
+	'writeOnly',
+];
+
+/** Names that start with `$` or `x-` are set aside for keywords and extensions. */
+export const isKeyword = (name: string) =>
+	VALUE_KEYWORDS.has(name) ||
+	SUBSCHEMA_KEYWORDS.has(name) ||
+	OTHER_KEYWORDS.includes(name) ||
+	/^(\$|x-)/.test(name);
+
+/** Whether `name` is a keyword and the value is of the kind that it takes. */
+export function suitsKeyword(name: string, value: JsonValue): boolean {
+	const shape = SUBSCHEMA_KEYWORDS.get(name);
+	if (shape === 'list') return Array.isArray(value) && value.every(isObject);
+	if (shape) return isObject(value) || (shape === 'one' && typeof value === 'boolean');
+	if (name === 'nullable') return typeof value === 'boolean';
+	if (name === '$ref') return typeof value === 'string' && value.startsWith('#');
+	return VALUE_KEYWORDS.get(name)?.test(value) ?? isKeyword(name);
+}
 
 export const CONSTRAINED_TYPES = ['object', 'array', 'string', 'number'] as const;
 

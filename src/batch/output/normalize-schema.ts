@@ -1,4 +1,4 @@
-import type { JsonSchema, JsonValue } from '../contract';
+import type { JsonObject, JsonSchema, JsonValue } from '../contract';
 import { createRefResolver, type RefTarget } from './create-ref-resolver';
 import { findContradiction } from './find-contradiction';
 import { isObject, ownValue } from './json';
@@ -22,9 +22,13 @@ const MAX_ENTRIES = 1000;
 
 /**
  * Rewrites a schema of any draft into the one form that the rest of the code reads, and refuses a
- * malformed one. Unknown keywords and unused definitions are left out.
+ * malformed one. Unknown keywords and unused definitions are left out. `inspect` sees each part
+ * that is used, as it was written.
  */
-export function normalizeSchema(source: JsonSchema): Schema {
+export function normalizeSchema(
+	source: JsonSchema,
+	inspect?: (part: JsonObject, place: string) => void,
+): Schema {
 	const resolve = createRefResolver(source);
 	const targets = new Map<string, RefTarget>();
 	const namesByPlace = new Map<string, string>();
@@ -55,6 +59,7 @@ export function normalizeSchema(source: JsonSchema): Schema {
 				'Describe the value with an object, such as {"type": "string"}',
 			);
 		}
+		inspect?.(value, place);
 		const schema: Schema = {};
 		for (const [keyword, content] of Object.entries(upgradeKeywords(value))) {
 			const rule = VALUE_KEYWORDS.get(keyword);

@@ -1,47 +1,86 @@
-import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
+import { LlmBatchInputError, type JsonSchema, type JsonValue } from '../contract';
+import { nearestName } from '../util/nearest-name';
+import { checkKeywords } from './check-keywords';
+import { checkRequiredNames } from './check-required-names';
+import { describeExample } from './describe-example';
+import { findMeantKeyword } from './find-meant-keyword';
 import { flattenSchema } from './flatten-schema';
 import { isObject } from './json';
 import { normalizeSchema, unsatisfiable } from './normalize-schema';
 import { readJson } from './read-json';
+import { readType } from './read-type';
+import { describesField, describesShape, fieldEntries, isField } from './recognize-schema';
+import { repairSchema } from './repair-schema';
 import { TYPE_NAMES } from './schema';
+import { unwrapSchema } from './unwrap-schema';
 
-const SHAPE_KEYWORDS = [
-	'properties',
-	'prefixItems',
-	'additionalProperties',
-	'$ref',
-	'anyOf',
-	'oneOf',
-	'allOf',
-	'enum',
-	'const',
-];
-
-/** Checks a user's JSON Schema, given as text or parsed, and returns it as they wrote it. */
+/**
+ * Reads a user's JSON Schema, given as text or parsed, and refuses a slip in it. A proper schema is
+ * returned as they wrote it. Shorthand, or a sample answer, becomes the schema that it means.
+ */
 export function parseSchema(input: unknown): JsonSchema {
-	const schema = unwrap(readJson(input, 'JSON Schema'));
-	if (!isObject(schema) || !describesShape(schema)) {
-		throw new LlmBatchInputError(
-			'\'JSON Schema\' is not a schema: its top level has no JSON "type", "properties" or "$ref"',
-			`Write a schema such as {"type": "object", "properties": {...}}. If this is a sample answer, put it in 'JSON Example'`,
-		);
-	}
-	const normalized = normalizeSchema(schema);
+	const written = unwrapSchema(readJson(input, 'JSON Schema'));
+	if (!describesField(written)) return readAsExample(written);
+	const schema = repairSchema(written, true) as JsonSchema;
+	const text = JSON.stringify(schema);
+	const normalized = normalizeSchema(schema, (part, place) => checkKeywords(part, place, text));
+	checkRequiredNames(normalized);
 	if (!flattenSchema(normalized, normalized.$defs ?? {})) throw unsatisfiable('');
 	return schema;
 }
 
-/** Takes the schema out of a pasted `response_format` or `{name, schema, strict}`. */
-function unwrap(value: JsonValue): JsonValue {
-	if (!isObject(value) || describesShape(value)) return value;
-	const inner = value.json_schema ?? value.schema;
-	return isObject(inner) ? unwrap(inner) : value;
+/** A stored job's answers are paid for, so a slip that it was sent with does not stop their check. */
+export function parseStoredSchema(stored: JsonSchema): JsonSchema {
+	try {
+		return parseSchema(stored);
+	} catch (error) {
+		const written = unwrapSchema(stored);
+		if (isObject(written) && describesShape(written)) return written;
+		throw error;
+	}
 }
 
-function describesShape(value: JsonObject): boolean {
-	return (
-		TYPE_NAMES.some((name) => [value.type].flat().includes(name)) ||
-		SHAPE_KEYWORDS.some((keyword) => keyword in value) ||
-		(isObject(value.items) && describesShape(value.items))
+/** A schema with a slip must not pass for an example, so anything like a part of one is refused. */
+function readAsExample(written: JsonValue): JsonSchema {
+	const hasKeyword =
+		isObject(written) &&
+		Object.entries(written).some(
+			([name, value]) =>
+				['type', '$schema'].includes(name) ||
+				findMeantKeyword(name, value, written) === 'properties',
+		);
+	const hasContent = typeof written === 'object' && Object.keys(written ?? {}).length > 0;
+	if (hasContent && !hasKeyword && !mentionsType(written)) {
+		return describeExample(written, 'JSON Schema');
+	}
+	throw new LlmBatchInputError(
+		`'JSON Schema' is not a schema: ${explainMisfit(written)}`,
+		`Write a schema such as {"type": "object", "properties": {"name": {"type": "string"}}}. If this is a sample answer, put it in 'JSON Example'`,
 	);
+}
+
+/** In an example "string" is text, as meant, but "number" would be text too. */
+function mentionsType(value: JsonValue, name = ''): boolean {
+	if (typeof value === 'object' && value !== null) {
+		return Object.entries(value).some(([key, child]) =>
+			mentionsType(child, Array.isArray(value) ? name : key),
+		);
+	}
+	if (typeof value !== 'string') return false;
+	if (nearestName(name, ['type']) && nearestName(value, ['string'])) return true;
+	const alike = TYPE_NAMES.filter((type) => type[0] === value[0]);
+	const type = readType(/^\w*/.exec(value)![0])?.type ?? nearestName(value, alike);
+	return type !== undefined && type !== 'string' && type !== 'null';
+}
+
+function explainMisfit(written: JsonValue): string {
+	if (!isObject(written)) return 'its top level has no "type", "properties" or "$ref"';
+	for (const [name, value] of Object.entries(written)) {
+		const meant = findMeantKeyword(name, value, written);
+		if (meant === 'type' || meant === 'properties') return `"${name}" probably means "${meant}"`;
+	}
+	const misfit = fieldEntries(written).find(([name, value]) => !isField(name, value));
+	return misfit
+		? `"${misfit[0]}" has ${JSON.stringify(misfit[1]).slice(0, 60)}, which is not a known type`
+		: 'its top level has no "type", "properties" or "$ref"';
 }

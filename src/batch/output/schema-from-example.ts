@@ -1,69 +1,55 @@
-import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
-import { isObject } from './json';
+import { LlmBatchInputError, type JsonSchema, type JsonValue } from '../contract';
+import { describeExample } from './describe-example';
+import { entriesOf, fieldsOf, isObject } from './json';
+import { isKeyword, isTypeName } from './keywords';
+import { parseSchema } from './parse-schema';
 import { readJson } from './read-json';
+import { readType } from './read-type';
+import { unwrapSchema } from './unwrap-schema';
 
-/** The schema of answers that have the same names and types as an example. */
+const ENVELOPE_NAMES = ['name', 'description', 'strict', 'type'];
+
+/** The schema of answers that look like an example. A schema given in its place is read as one. */
 export function schemaFromExample(input: unknown): JsonSchema {
 	const example = readJson(input, 'JSON Example');
-	if (example === null || (typeof example === 'object' && Object.keys(example).length === 0)) {
-		throw new LlmBatchInputError(
-			"'JSON Example' shows no value",
-			'Write a sample answer, such as {"label": "billing", "urgent": false}',
-		);
+	// A sample answer may have a schema as one field among others.
+	const ownNames = Object.keys(fieldsOf(example)).filter((name) => !ENVELOPE_NAMES.includes(name));
+	const content = ownNames.length === 1 ? unwrapSchema(example) : example;
+	if (!isPastedSchema(content)) return describeExample(example, 'JSON Example');
+	try {
+		return parseSchema(example);
+	} catch (error) {
+		if (!(error instanceof LlmBatchInputError)) throw error;
+		const message = error.message.replace("'JSON Schema'", "'JSON Example' holds a schema, which");
+		throw new LlmBatchInputError(message, error.remedy);
 	}
-	if (isObject(example) && isSchema(example)) {
-		throw new LlmBatchInputError(
-			"'JSON Example' holds a schema, not a sample answer",
-			"Put it in 'JSON Schema' instead",
-		);
-	}
-	return describe([example], '');
 }
 
-function isSchema({ $schema, type, properties, items }: JsonObject): boolean {
+/** Answers have fields named "type" and "description" too, so those two alone prove nothing. */
+function isPastedSchema(value: JsonValue): boolean {
+	if (Array.isArray(value)) return value.length === 1 && isPastedSchema(value[0]!);
+	if (!isObject(value)) return false;
+	const { $schema, $ref, type, properties, items, anyOf, oneOf, allOf } = value;
 	if (typeof $schema === 'string' && $schema.includes('json-schema.org')) return true;
-	if (type === 'array') return isObject(items) && 'type' in items;
-	return type === 'object' && isObject(properties) && Object.values(properties).every(isObject);
-}
+	if (typeof $ref === 'string' && (value.$defs || value.definitions)) return true;
 
-/** One schema for all the values seen in one place, such as the items of a list. */
-function describe(samples: JsonValue[], place: string): JsonSchema {
-	const objects = samples.filter(isObject);
-	const lists = samples.filter((sample) => Array.isArray(sample));
-	// A sample of 5 does not show that 5.5 is wrong, so no number is taken as an integer.
-	const scalarTypes = new Set(
-		samples.map((sample) => typeof sample).filter((type) => type !== 'object'),
+	const fields = Object.values(fieldsOf(properties));
+	if (type === 'object' && fields.some(isTypeName)) return true;
+	const parts = [...fields, items, ...entriesOf(anyOf ?? oneOf ?? allOf)];
+	const hasType = [type].flat().some(isTypeName);
+	const onlyKeywords = Object.keys(value).every(isKeyword);
+	if ((hasType || onlyKeywords) && parts.some(isTypedSchema)) return true;
+	if (hasType && onlyKeywords && Array.isArray(value.enum)) return true;
+
+	// A map of names to schemas, of which one at least has a type of JSON's own.
+	const entries = Object.values(value).filter(
+		(entry) => entry !== value.required || isObject(entry),
 	);
-
-	const kinds: JsonSchema[] = [...scalarTypes].map((type) => ({ type }));
-	if (objects.length > 0) kinds.push(describeObjects(objects, place));
-	if (lists.length > 0) kinds.push({ type: 'array', items: describe(lists.flat(), `${place}/0`) });
-	if (kinds.length === 0) kinds.push({ type: 'string' });
-	if (samples.includes(null)) kinds.push({ type: 'null' });
-	return kinds.length === 1 ? kinds[0]! : { anyOf: kinds };
+	return entries.every(isTypedSchema) && entries.some((entry) => isTypeName(fieldsOf(entry).type));
 }
 
-function describeObjects(objects: JsonObject[], place: string): JsonSchema {
-	const samplesByName = new Map<string, JsonValue[]>();
-	for (const [name, value] of objects.flatMap((object) => Object.entries(object))) {
-		if (!samplesByName.get(name)?.push(value)) samplesByName.set(name, [value]);
-	}
-	if (samplesByName.has('__proto__')) {
-		throw new LlmBatchInputError(
-			`'JSON Example' uses the reserved name "__proto__" (at ${place || 'the top level'})`,
-			'Rename that property',
-		);
-	}
-	if (samplesByName.size === 0) return { type: 'object' };
-	const entries = [...samplesByName];
-	return {
-		type: 'object',
-		properties: Object.fromEntries(
-			entries.map(([name, samples]) => [name, describe(samples, `${place}/${name}`)]),
-		),
-		required: entries
-			.filter(([, samples]) => samples.length === objects.length)
-			.map(([name]) => name),
-		additionalProperties: false,
-	};
+function isTypedSchema(value: JsonValue | undefined): boolean {
+	if (!isObject(value)) return false;
+	if (Object.keys(value).every(isKeyword) && (value.$ref || readType(value.type))) return true;
+	return isPastedSchema(value);
 }

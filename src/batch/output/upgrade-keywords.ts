@@ -1,5 +1,5 @@
 import type { JsonObject } from '../contract';
-import { isObject } from './json';
+import { entriesOf, fieldsOf, isObject } from './json';
 
 /** Rewrites one schema's keywords from older drafts and OpenAPI into draft 2020-12. */
 export function upgradeKeywords(source: JsonObject): JsonObject {
@@ -30,7 +30,21 @@ export function upgradeKeywords(source: JsonObject): JsonObject {
 		schema[keyword] = { ...(schema[keyword] as JsonObject), [name]: dependency };
 	}
 
+	if (offersNull(schema)) listNull(schema);
 	return nullable === true ? allowNull(schema) : schema;
+}
+
+function offersNull({ type, anyOf, oneOf }: JsonObject): boolean {
+	if (type) return Array.isArray(type) && type.length > 1 && type.includes('null');
+	return entriesOf(anyOf ?? oneOf).some((branch) => fieldsOf(branch).type === 'null');
+}
+
+/** Whoever allows the type null means the value too, although a list without it rules it out. */
+function listNull(schema: JsonObject): void {
+	const values = schema.const === undefined ? schema.enum : [schema.const];
+	if (!Array.isArray(values) || values.includes(null)) return;
+	schema.enum = [...values, null];
+	delete schema.const;
 }
 
 function allowNull(schema: JsonObject): JsonObject {
@@ -39,6 +53,6 @@ function allowNull(schema: JsonObject): JsonObject {
 		return { ...(description ? { description } : {}), anyOf: [rest, { type: 'null' }] };
 	}
 	if (schema.type) schema.type = [...new Set([schema.type, 'null'].flat())];
-	if (Array.isArray(schema.enum)) schema.enum = [...new Set([...schema.enum, null])];
+	listNull(schema);
 	return schema;
 }

@@ -1,4 +1,5 @@
 export * from './digest';
+export * from './nearest-name';
 export * from './open-temporary-file';
 export * from './parse-fields';
 export * from './read-ahead';

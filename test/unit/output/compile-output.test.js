@@ -1,5 +1,5 @@
 const { compileOutput } = require('../../../src/batch/output');
-const { answer, check, compile, inputError, numbered, object, ref, text } = require('./builders');
+const { answer, check, compile, numbered, object, ref, text } = require('./builders');
 
 describe('text and embeddings', () => {
 	test.each([
@@ -109,10 +109,6 @@ describe('validation', () => {
 			ok: false,
 			rawOutput: 'Sure!',
 		});
-	});
-
-	test('refuses a pattern that needs backtracking', async () => {
-		await expect(compile({ ...text, pattern: '^(?!x)' })).rejects.toEqual(inputError(/pattern/));
 	});
 
 	test('compiles the widest object allowed', async () => {

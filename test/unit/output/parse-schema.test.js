@@ -7,15 +7,22 @@ test.each([
 	[JSON.stringify(plain)],
 	[{ name: 'answer', strict: true, schema: plain }],
 	[{ type: 'json_schema', json_schema: { name: 'answer', schema: plain } }],
+	[{ response_format: { type: 'json_schema', json_schema: { name: 'answer', schema: plain } } }],
+	[{ text: { format: { type: 'json_schema', name: 'answer', schema: plain } } }],
+	[{ type: 'function', function: { name: 'answer', description: 'Files it', parameters: plain } }],
+	[{ type: 'function', name: 'answer', parameters: plain }],
+	[{ name: 'answer', input_schema: plain }],
+	[{ responseMimeType: 'application/json', responseSchema: plain }],
+	[{ name: 'answer', schema: { a: text } }],
 ])('finds the schema in %j', (input) => {
 	expect(parseSchema(input)).toEqual(plain);
 });
 
 test.each([
 	['an example', { type: 'invoice', items: [{ sku: 1 }] }, /not a schema/],
-	['a misspelt type', object({ a: { type: 'str' } }), /"type" \(at \/properties\/a\)/],
-	['a type in place of a schema', object({ a: 'string' }), /where a schema belongs/],
-	['required on a property', object({ a: { ...text, required: true } }), /"required"/],
+	['a misspelt type', object({ a: { type: 'strng' } }), /"type" \(at \/properties\/a\)/],
+	['a value in place of a schema', object({ a: 'Ada' }), /where a schema belongs/],
+	['a required name outside a list', { ...plain, required: 'a' }, /"required"/],
 	['an external reference', object({ a: { $ref: 'other.json#/a' } }), /another document/],
 	['a dangling reference', object({ a: ref('constructor') }), /not there/],
 	['crossed bounds', { type: 'number', minimum: 2, maximum: 1 }, /no room/],

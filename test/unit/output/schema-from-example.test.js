@@ -13,7 +13,46 @@ test.each([
 	['{"a": 1', /'JSON Example' is not valid JSON.*line 1/],
 	['{}', /shows no value/],
 	['{"a": {"__proto__": 1}}', /reserved.*at \/a/],
-	[object({ a: text }), /holds a schema/],
+	[
+		{ ...object({ a: text }), required: ['b'] },
+		/^'JSON Example' holds a schema, which requires "b"/,
+	],
 ])('refuses %j', (example, message) => {
 	expect(() => schemaFromExample(example)).toThrow(inputError(message));
+});
+
+const plain = object({ a: text });
+
+test.each([
+	[plain, plain],
+	[{ properties: { a: text } }, { properties: { a: text } }],
+	[{ a: text }, plain],
+	[{ a: text, required: ['a'] }, plain],
+	[[{ a: text }], { type: 'array', items: plain }],
+	[object({ a: 'string' }), plain],
+	[{ name: 'answer', strict: true, schema: plain }, plain],
+	[{ type: 'function', function: { name: 'answer', parameters: plain } }, plain],
+	[
+		{ ...text, enum: ['a'] },
+		{ ...text, enum: ['a'] },
+	],
+	[{ anyOf: [plain, text] }, { anyOf: [plain, text] }],
+])('reads the pasted schema %j as one', (pasted, schema) => {
+	expect(schemaFromExample(pasted)).toEqual(schema);
+});
+
+test.each([
+	[{ type: 'string', description: 'A guitar part' }],
+	[{ type: 'object', name: 'Chair' }],
+	[{ type: 'Feature', properties: { name: 'Oslo' } }],
+	[{ type: 'invoice', items: [{ type: 'fee', amount: 1 }] }],
+	[{ block: { type: 'text' } }],
+	[{ column: { name: 'age', type: 'integer' } }],
+	[{ name: 'string', age: 'number' }],
+	[{ table: 'users', schema: plain }],
+])('keeps %j as an example', (example) => {
+	expect(schemaFromExample(example)).toMatchObject({
+		required: Object.keys(example),
+		additionalProperties: false,
+	});
 });
