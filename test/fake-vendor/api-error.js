@@ -1,8 +1,8 @@
 /** A vendor's refusal. Each vendor renders it in its own shape. */
 class ApiError extends Error {
-	constructor(status, message, { code, param, line } = {}) {
+	constructor(status, message, { code, param, line, failedGeneration } = {}) {
 		super(message);
-		Object.assign(this, { status, code, param, line });
+		Object.assign(this, { status, code, param, line, failedGeneration });
 	}
 }
 

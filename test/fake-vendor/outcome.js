@@ -6,7 +6,26 @@ const { valueFor } = require('./value-for');
 const REASONING_TOKENS = 16;
 const UNBILLED = new Set(['error', 'statusZero', 'omit']);
 
-function defaultText({ prompt, schema, jsonMode }) {
+function parseOrUndefined(text) {
+	try {
+		return JSON.parse(text);
+	} catch {
+		return undefined;
+	}
+}
+
+let lastStated = {};
+
+/** Like a model, it follows a schema that stands on a line of the system prompt. */
+function statedSchema(system) {
+	if (system !== lastStated.system) {
+		const line = system?.split('\n').findLast((text) => /^\{".*"object".*\}$/.test(text));
+		lastStated = { system, schema: line && parseOrUndefined(line) };
+	}
+	return lastStated.schema;
+}
+
+function defaultText({ prompt, system, schema = statedSchema(system), jsonMode }) {
 	if (schema) return JSON.stringify(valueFor(schema, prompt));
 	return jsonMode ? JSON.stringify({ answer: answerFor(prompt) }) : answerFor(prompt);
 }
@@ -26,8 +45,8 @@ const wording = (given, fallback) => (typeof given === 'string' ? given : fallba
 
 function interpret(request, script) {
 	if (script.error) {
-		const { status = 500, message = 'The request could not be served.', code } = script.error;
-		return { kind: 'error', error: new ApiError(status, message, { code }) };
+		const { status = 500, message = 'The request could not be served.', ...details } = script.error;
+		return { kind: 'error', error: new ApiError(status, message, details) };
 	}
 	if (script.statusZero) return { kind: 'statusZero' };
 	if (script.omit) return { kind: 'omit' };

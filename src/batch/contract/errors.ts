@@ -70,6 +70,8 @@ export interface VendorErrorDetails {
 	limitTokens?: number;
 	/** For an ordinary call that was refused, where the reply tells. */
 	blame?: Blame;
+	/** For a create that was refused as `invalid`: as on a `RequestError`. */
+	mayRefuseSchema?: boolean;
 }
 
 /** A call to the vendor failed. It holds no key, request body or cause, so it is safe to log. */
@@ -79,6 +81,7 @@ export class LlmBatchVendorError extends LlmBatchError {
 	readonly retryAfterMs?: number;
 	readonly limitTokens?: number;
 	readonly blame?: Blame;
+	readonly mayRefuseSchema?: boolean;
 
 	constructor(message: string, details: VendorErrorDetails) {
 		super(message, details.remedy);
@@ -87,6 +90,7 @@ export class LlmBatchVendorError extends LlmBatchError {
 		this.retryAfterMs = details.retryAfterMs;
 		this.limitTokens = details.limitTokens;
 		this.blame = details.blame;
+		this.mayRefuseSchema = details.mayRefuseSchema;
 	}
 
 	/** Waiting may be enough. */

@@ -27,6 +27,8 @@ export interface BatchRequest {
 	attachments?: Attachment[];
 	/** Many requests of the batch have this system prompt, so caching it can pay. */
 	sharesSystemPrompt?: boolean;
+	/** The vendor refused to enforce the schema, so it is only stated in the system prompt. */
+	schemaInPromptOnly?: boolean;
 }
 
 /** A bare string means `{ prompt }`. */

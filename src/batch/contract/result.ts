@@ -20,6 +20,8 @@ export interface BatchState {
 	/** Null where the vendor gave none, or has not counted the requests yet. */
 	counts: BatchCounts | null;
 	errorMessage: string | null;
+	/** What the reason for a `failed` batch means for the requests that have no result. */
+	failure?: Omit<RequestError, 'message'>;
 	/** Set on a `failed` batch that the vendor's queue had no room for. Nothing in it ran. */
 	queueRefusal?: { limitTokens: number | null };
 }
@@ -54,6 +56,8 @@ export interface RequestError {
 	blame?: Blame;
 	/** The request was not billed and may pass next time: a 5xx, a rate limit, a timeout. */
 	retryable: boolean;
+	/** It was not billed, and a request for JSON may pass with `schemaInPromptOnly`. */
+	mayRefuseSchema?: boolean;
 }
 
 /** One line of a result file. A line that is unreadable or has no id has `customId: null`. */

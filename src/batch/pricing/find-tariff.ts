@@ -7,12 +7,34 @@ const BATCH_CONTEXT = { processing: 'batch' };
 /** A date, a revision such as `-001`, or a channel, at the end of a model's name. */
 const RELEASE_TAG = /[-@](\d{4}-\d\d-\d\d|\d{8}|\d\d-\d{4}|\d\d-\d\d|\d{3,4}|latest|preview|exp)$/;
 
+/** An alias without a version, which its vendor moves from one model and price to the next. */
+const MOVING_ALIAS = /^\D+(\d+b)?-latest$/;
+
+/** The list keeps old prices for some aliases, so only those named here are priced. */
+const CURRENT_MODELS = new Map([
+	['mistral-small-latest', 'mistral-small-2603'],
+	['mistral-medium-latest', 'mistral-medium-3-5'],
+	['mistral-medium', 'mistral-medium-3-5'],
+	['mistral-large-latest', 'mistral-large-2512'],
+	['ministral-3b-latest', 'ministral-3b-2512'],
+	['ministral-8b-latest', 'ministral-8b-2512'],
+	['ministral-14b-latest', 'ministral-14b-2512'],
+	['codestral-latest', 'codestral-2508'],
+	['gemini-flash-latest', 'gemini-3.8-flash'],
+	['gemini-flash-lite-latest', 'gemini-3.5-flash-lite'],
+	['gemini-pro-latest', 'gemini-3.1-pro-preview'],
+	// OpenAI prices this alias itself.
+	['gpt-chat-latest', 'gpt-chat-latest'],
+]);
+
 /** A model's rates in the bundled price list, or null where it is not listed. */
 export function findTariff(providerId: string, model: string): Tariff | null {
-	const name = model
+	const given = model
 		.trim()
 		.toLowerCase()
 		.replace(/^models\//, '');
+	const name = CURRENT_MODELS.get(given) ?? (MOVING_ALIAS.test(given) ? null : given);
+	if (name === null) return null;
 	const listed = calcPrice({}, name, { providerId });
 	if (!listed) return null;
 	// The list matches by prefix, and so would price a new `-lite` or `-image` model as its namesake.

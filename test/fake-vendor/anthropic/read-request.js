@@ -90,6 +90,15 @@ function check(shape, value, within = []) {
 	refuse(400, `${[...within, ...problem.path].join('.')}: ${why}`);
 }
 
+function checkModelRules({ model, temperature = 1, output_config: { effort } = {} }) {
+	if (temperature !== 1 && !/-4-[56]/.test(model))
+		refuse(400, '`temperature` is deprecated for this model.');
+	if (effort && /haiku-4-5/.test(model))
+		refuse(400, 'This model does not support the effort parameter.');
+	if ((effort === 'xhigh' && /-4-[56]/.test(model)) || (effort === 'max' && /-4-5/.test(model)))
+		refuse(400, `This model does not support effort level '${effort}'.`);
+}
+
 function checkCombinations(body, request) {
 	const { thinking, tool_choice: choice } = body;
 	if (thinking?.budget_tokens >= body.max_tokens) {
@@ -150,6 +159,7 @@ const readerFor = ({ account, api, headers }) =>
 		}
 		const format = body.output_config?.format;
 		if (format) request.schema = checkAnthropicSchema(format.schema, 'output_config.format.schema');
+		checkModelRules(body);
 		checkCombinations(body, request);
 	};
 

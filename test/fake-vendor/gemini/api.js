@@ -122,7 +122,7 @@ function deleteBatch(call, id) {
 }
 
 function ordinary(call, model, method) {
-	const reader = readerFor(model, checkMethod(call, model, method));
+	const reader = readerFor(model, checkMethod(call, model, method), { ordinary: true });
 	const request = call.account.callOnce(call.api, parseObject(call.body), reader);
 	return renderAnswer(request, call.account.idsOf(request));
 }

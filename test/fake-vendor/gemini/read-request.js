@@ -2,7 +2,7 @@ const { refuse } = require('../api-error');
 const { dimensionsOf } = require('../models');
 const { textOf } = require('../request');
 const { PDF_TYPE, inlineAttachment, linkedAttachment } = require('../rules/attachments');
-const { checkGeminiSchema, checkLooseSchema } = require('../rules/schemas');
+const { checkGeminiOpenApiSchema, checkGeminiSchema } = require('../rules/schemas');
 const is = require('../rules/shape');
 const { isObject } = require('../wire/json');
 
@@ -116,7 +116,19 @@ function readPart(request, { text, inlineData, fileData }) {
 	);
 }
 
-function readConfig(config, request) {
+function checkThinking(model, { thinkingLevel: level, thinkingBudget: budget } = {}) {
+	if (level && budget != null)
+		refuse(400, 'You can only set one of thinking budget and thinking level.');
+	if (level && model.startsWith('gemini-2'))
+		refuse(400, 'Thinking level is not supported for this model.');
+	const mustThink = /^gemini-(4|3\.[7-9]-flash|flash-latest)|-pro/.test(model);
+	if (mustThink && budget === 0)
+		refuse(400, 'Budget 0 is invalid. This model only works in thinking mode.');
+	if (mustThink && /minimal/i.test(level))
+		refuse(400, 'Thinking level MINIMAL is not supported for this model.');
+}
+
+function readConfig(config, request, ordinary) {
 	const {
 		responseJsonSchema: schema,
 		responseSchema: olderSchema,
@@ -125,22 +137,19 @@ function readConfig(config, request) {
 	request.maxTokens = config.maxOutputTokens ?? undefined;
 	request.jsonMode = config.responseMimeType === 'application/json';
 	request.thinks = thinking?.thinkingBudget !== 0;
-	if (thinking?.thinkingLevel && thinking.thinkingBudget != null) {
-		refuse(400, 'You can only set one of thinking budget and thinking level.');
-	}
-	if (thinking?.thinkingLevel && request.model.startsWith('gemini-2')) {
-		refuse(400, 'Thinking level is not supported for this model.');
-	}
+	checkThinking(request.model, thinking);
 	if (schema && olderSchema)
 		refuse(400, 'response_schema must not be set together with response_json_schema.');
 	if ((schema || olderSchema) && !request.jsonMode) {
 		refuse(400, "A response schema needs the response mime type 'application/json'.");
 	}
-	if (schema) request.schema = checkGeminiSchema(schema, 'response_json_schema');
-	if (olderSchema) request.schema = checkLooseSchema(olderSchema, 'response_schema');
+	if (schema) checkGeminiSchema(schema, 'response_json_schema');
+	// A batch takes this field and ignores it.
+	if (schema && ordinary) request.schema = schema;
+	if (olderSchema) request.schema = checkGeminiOpenApiSchema(olderSchema, 'response_schema');
 }
 
-const readerFor = (model, embedding) =>
+const readerFor = (model, embedding, { ordinary = false } = {}) =>
 	function read(wireBody, request) {
 		Object.assign(request, { model, embedding });
 		const body = camelCased(wireBody);
@@ -157,7 +166,9 @@ const readerFor = (model, embedding) =>
 		if (!request.prompt && request.attachments.length === 0)
 			refuse(400, 'The request has no text.');
 		if (embedding) request.dimensions = body.outputDimensionality ?? dimensionsOf(model);
-		else readConfig(body.generationConfig ?? {}, request);
+		else readConfig(body.generationConfig ?? {}, request, ordinary);
+		if (body.systemInstruction && body.cachedContent)
+			refuse(400, 'CachedContent can not be used with a request setting system_instruction.');
 		if (body.systemInstruction)
 			request.system = textOf(body.systemInstruction.parts, ({ text }) => text);
 	};

@@ -98,6 +98,9 @@ function readChat(body, request) {
 	const last = body.messages.at(-1);
 	if (last.role !== 'user' && !last.prefix)
 		refuse(400, `Expected last role User but got ${last.role}`);
+	const effort = body.reasoning_effort;
+	if (effort && !(/-(small|medium)/.test(request.model) && ['none', 'high'].includes(effort)))
+		refuse(400, `reasoning_effort '${effort}' is not supported for this model`);
 	request.maxTokens = body.max_tokens ?? undefined;
 	request.jsonMode = body.response_format?.type === 'json_object';
 	const schema = body.response_format?.json_schema?.schema;

@@ -1,6 +1,7 @@
 const { refuse } = require('../api-error');
 const { HOUR } = require('../batch');
 const { HEX, LOWER, MIXED } = require('../random');
+const { checkAzureSchema } = require('../rules/schemas');
 const { renderChat, renderEmbeddings, renderGroqChat, renderResponse } = require('./render-answer');
 const { errorBody, publish } = require('./render-batch');
 const { routes } = require('./routes');
@@ -53,6 +54,7 @@ const azure = {
 	limits: { maxRequests: 100_000, maxBytes: 200 * MB },
 	shortestFileLifeSeconds: 1_209_600,
 	defaultFileLifeMs: Infinity,
+	checkStrictSchema: checkAzureSchema,
 	dottedFields: true,
 	processesUploads: true,
 	alwaysHasErrorFile: true,
@@ -103,7 +105,16 @@ const groq = {
 	longestWindowHours: 7 * 24,
 	batchId: (random) => `batch_01${random.token(24, LOWER)}`,
 	fileId: (random) => `file_01${random.token(24, LOWER)}`,
-	readChat: (body, request) => (request.thinks = body.model.includes('gpt-oss')),
+	readChat({ model, response_format: format, reasoning_effort: effort }, request) {
+		request.thinks = model.includes('gpt-oss');
+		if (format?.type === 'json_schema' && !request.thinks) {
+			refuse(400, 'This model does not support response format `json_schema`.', {
+				param: 'response_format',
+			});
+		}
+		if (effort && !(request.thinks && ['low', 'medium', 'high'].includes(effort)))
+			refuse(400, `\`reasoning_effort\` '${effort}' is not supported with this model`);
+	},
 	batchQuirks: () => ({ model: undefined, usage: undefined, project_id: 'project_test' }),
 };
 

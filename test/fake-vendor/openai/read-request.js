@@ -17,6 +17,15 @@ const unsupported = (param, advice = '') =>
 
 const generationOf = (model) => Number(/^gpt-(\d+(\.\d+)?)/.exec(model)?.[1]);
 
+function effortsOf(model, generation) {
+	const efforts = ['low', 'medium', 'high'];
+	if (generation === 5) efforts.push('minimal');
+	if (generation > 5 && !/astra|6\.\d-sol/.test(model)) efforts.push('none');
+	if (generation >= 5.2) efforts.push('xhigh');
+	if (generation >= 5.6) efforts.push('max');
+	return efforts;
+}
+
 /** The rules that depend on an OpenAI model's generation. Other names may be anything. */
 function checkModelRules(body, request, effort, effortParam) {
 	const generation = generationOf(body.model);
@@ -25,8 +34,8 @@ function checkModelRules(body, request, effort, effortParam) {
 	if (body.prompt_cache_options && !(generation >= 5.6)) unsupported('prompt_cache_options');
 	if (!reasons) return;
 	if (body.max_tokens != null) unsupported('max_tokens', " Use 'max_completion_tokens' instead.");
-	if (effort === 'none' && !(generation > 5)) {
-		refuse(400, `Unsupported value: 'none' is not supported with the '${body.model}' model.`, {
+	if (effort && !effortsOf(body.model, generation).includes(effort)) {
+		refuse(400, `Unsupported value: '${effort}' is not supported with the '${body.model}' model.`, {
 			code: 'unsupported_value',
 			param: effortParam,
 		});
@@ -38,9 +47,10 @@ function checkModelRules(body, request, effort, effortParam) {
 	}
 }
 
-function readFormat(request, type, format, param) {
+function readFormat(request, api, type, format, param) {
 	if (type === 'json_schema') {
-		request.schema = (format.strict ? checkStrictSchema : checkLooseSchema)(format.schema, param);
+		const check = format.strict ? (api.checkStrictSchema ?? checkStrictSchema) : checkLooseSchema;
+		request.schema = check(format.schema, param);
 	} else if (type === 'json_object') {
 		request.jsonMode = true;
 		const texts = [request.prompt, request.system, ...request.turns.map((turn) => turn.content)];
@@ -73,7 +83,7 @@ function readMessages(request, messages) {
 	);
 }
 
-function readResponses(body, request) {
+function readResponses(body, request, api) {
 	check(shapes.responses, body);
 	request.system = body.instructions ?? undefined;
 	readMessages(
@@ -83,7 +93,7 @@ function readResponses(body, request) {
 	request.maxTokens = body.max_output_tokens ?? undefined;
 	checkModelRules(body, request, body.reasoning?.effort, 'reasoning.effort');
 	const format = body.text?.format;
-	readFormat(request, format?.type, { strict: true, ...format }, 'text.format.schema');
+	readFormat(request, api, format?.type, { strict: true, ...format }, 'text.format.schema');
 	request.echo = {
 		instructions: body.instructions != null,
 		effort: body.reasoning?.effort,
@@ -99,7 +109,7 @@ function readChat(body, request, api) {
 	request.maxTokens = body.max_completion_tokens ?? body.max_tokens ?? undefined;
 	checkModelRules(body, request, body.reasoning_effort, 'reasoning_effort');
 	const format = body.response_format;
-	readFormat(request, format?.type, format?.json_schema, 'response_format');
+	readFormat(request, api, format?.type, format?.json_schema, 'response_format');
 	api.readChat?.(body, request);
 }
 

@@ -26,6 +26,7 @@ const errorBody = (error) => ({
 		type: errorType(error),
 		param: error.param ?? null,
 		code: error.code ?? (error.status === 429 ? 'rate_limit_exceeded' : null),
+		failed_generation: error.failedGeneration,
 	},
 });
 

@@ -11,6 +11,11 @@ const OPEN_ENDED = `uniqueItems contains minContains maxContains minProperties m
 const OPENAI_REJECTS = words(`allOf oneOf ${CONDITIONALS} ${OPEN_ENDED}`);
 const ANTHROPIC_REJECTS = words(`oneOf minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
 	minLength maxLength maxItems ${CONDITIONALS} ${OPEN_ENDED}`);
+const AZURE_REJECTS = words(`minLength maxLength pattern format minimum maximum exclusiveMinimum
+	exclusiveMaximum multipleOf minItems maxItems`);
+const OPEN_API_FIELDS = words(`type format title description nullable enum items minItems maxItems
+	properties required minProperties maxProperties minLength maxLength pattern example anyOf
+	propertyOrdering default minimum maximum`);
 const GEMINI_SUPPORTS =
 	words(`type format title description enum items prefixItems minItems maxItems
 	minimum maximum anyOf oneOf properties additionalProperties required $id $defs $ref $anchor
@@ -59,6 +64,8 @@ function openAiStrict(root) {
 		if (optional) return `'required' must include every key in properties. Missing '${optional}'`;
 		const extra = node.required?.find((name) => !namesOf(node).includes(name));
 		if (extra) return `extra required key '${extra}' supplied`;
+		const literal = [...namesOf(node), ...(node.enum ?? [])].find((text) => /["\n]/.test(text));
+		if (literal) return 'a quote or line break is not allowed in string literals (strict=true)';
 		if (node.$ref && Object.keys(node).length > 1) return '$ref cannot have other keywords';
 		if (hasType(node, 'array') && !node.items) return 'array schema missing items';
 		if (isObjectSchema(node) && depth >= 10) return 'there are more than 10 levels of nesting';
@@ -73,6 +80,19 @@ function openAiStrict(root) {
 		].join('').length;
 		if (characters > 120_000) return 'names and values exceed 120000 characters';
 	});
+}
+
+function azureStrict(root) {
+	let properties = 0;
+	return (
+		openAiStrict(root) ??
+		firstProblem(root, (node, depth) => {
+			const keyword = AZURE_REJECTS.find((name) => name in node);
+			if (keyword) return `'${keyword}' is not permitted`;
+			if (isObjectSchema(node) && depth >= 5) return 'there are more than 5 levels of nesting';
+			if ((properties += namesOf(node).length) > 100) return 'there are more than 100 properties';
+		})
+	);
 }
 
 function anthropic(root) {
@@ -110,6 +130,22 @@ function gemini(root) {
 	});
 }
 
+/** Gemini's `responseSchema` is a protocol buffer modelled on OpenAPI 3.0. */
+const geminiOpenApi = (root) =>
+	firstProblem(root, (node) => {
+		const unknown = Object.keys(node).find((name) => !OPEN_API_FIELDS.includes(name));
+		if (unknown) return `Unknown name "${unknown}": Cannot find field`;
+		if (node.anyOf) return node.type && "'type' cannot be set beside 'anyOf'";
+		if (typeof node.type !== 'string') return "'type' must be one name";
+		const type = node.type.toUpperCase();
+		if (type === 'OBJECT' && namesOf(node).length === 0) return 'properties should be non-empty';
+		if (type === 'ARRAY' && !node.items) return 'items is missing';
+		if (node.enum?.some((value) => typeof value !== 'string' || !value))
+			return 'enum is only allowed for STRING type, and cannot be empty';
+		if (type === 'STRING' && !['enum', 'date-time', undefined].includes(node.format))
+			return "only 'enum' and 'date-time' are supported for STRING type";
+	});
+
 const resolvable = (root) => firstProblem(root, () => undefined);
 
 /** Makes a check that refuses a bad schema. Rows repeat their schema, so it is judged once and shared. */
@@ -132,5 +168,7 @@ module.exports = {
 	checkStrictSchema: schemaCheck(openAiStrict),
 	checkAnthropicSchema: schemaCheck(anthropic),
 	checkGeminiSchema: schemaCheck(gemini),
+	checkAzureSchema: schemaCheck(azureStrict),
+	checkGeminiOpenApiSchema: schemaCheck(geminiOpenApi),
 	checkLooseSchema: schemaCheck(resolvable),
 };

@@ -7,8 +7,10 @@ const { toGeminiSchema } = require('../../../src/batch/adapters/vendors/gemini/t
 const {
 	toMistralSchema,
 } = require('../../../src/batch/adapters/vendors/mistral/to-mistral-schema');
-const { toOpenAiSchema } = require('../../../src/batch/adapters/vendors/openai/to-openai-schema');
-const { LlmBatchInputError } = require('../../../src/batch/contract');
+const {
+	toAzureSchema,
+	toOpenAiSchema,
+} = require('../../../src/batch/adapters/vendors/openai/to-openai-schema');
 const rules = require('../../fake-vendor/rules/schemas');
 const { valueFor } = require('../../fake-vendor/value-for');
 const { answer, compile, object, ref, text } = require('./builders');
@@ -88,19 +90,15 @@ const strict = (adapt) => (schema) => ({ schema: adapt(schema), strict: true });
 describe.each([
 	['OpenAI', toOpenAiSchema, rules.checkStrictSchema],
 	['Anthropic', strict(toAnthropicSchema), rules.checkAnthropicSchema],
-	['Gemini', strict(toGeminiSchema), rules.checkGeminiSchema],
+	['Gemini', strict(toGeminiSchema), rules.checkGeminiOpenApiSchema],
+	['Azure', toAzureSchema, rules.checkAzureSchema],
 	['Mistral', toMistralSchema, rules.checkLooseSchema],
-])('%s', (vendor, adapt, checkRules) => {
-	/** Null where the adapter refuses, which only Anthropic's may do for these schemas. */
+])('%s', (_, adapt, checkRules) => {
+	/** Null where the schema goes only in the prompt. */
 	async function send(source) {
 		const output = await compile(source);
-		let sent;
-		try {
-			sent = adapt(output.spec.schema);
-		} catch (error) {
-			if (vendor === 'Anthropic' && error instanceof LlmBatchInputError) return null;
-			throw error;
-		}
+		const sent = adapt(output.spec.schema);
+		if (!sent.schema) return null;
 		(sent.strict ? checkRules : rules.checkLooseSchema)(sent.schema, 'schema');
 		return { output, ...sent };
 	}

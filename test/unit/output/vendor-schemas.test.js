@@ -7,7 +7,7 @@ const {
 } = require('../../../src/batch/adapters/vendors/mistral/to-mistral-schema');
 const { toOpenAiSchema } = require('../../../src/batch/adapters/vendors/openai/to-openai-schema');
 const { schemaFromFields } = require('../../../src/batch/output');
-const { inputError, numbered, object, ref, text } = require('./builders');
+const { numbered, object, ref, text } = require('./builders');
 
 const ADAPTERS = [toOpenAiSchema, toAnthropicSchema, toGeminiSchema, toMistralSchema];
 
@@ -54,14 +54,28 @@ test('closing an object leaves room for a property that only a condition names',
 	expect(toAnthropicSchema(schema)).toMatchObject(object({ a: text, b: text }, ['a']));
 });
 
-test('a tuple stays one for Gemini, and becomes a bounded list for OpenAI', () => {
+test("Gemini gets OpenAPI's form, with references written out", () => {
+	const schema = {
+		...object({
+			to: { ...ref('place'), description: 'Goal' },
+			from: { anyOf: [ref('place'), { type: 'null' }] },
+		}),
+		$defs: { place: { type: 'string', description: 'A city' } },
+	};
+	expect(toGeminiSchema(schema)).toEqual({
+		type: 'OBJECT',
+		properties: {
+			to: { type: 'STRING', description: 'Goal\nA city' },
+			from: { type: 'STRING', description: 'A city', nullable: true },
+		},
+		required: ['to', 'from'],
+		propertyOrdering: ['to', 'from'],
+	});
+});
+
+test('a tuple becomes a bounded list', () => {
 	const prefixItems = [text, { type: 'number' }];
 	const schema = object({ pair: { type: 'array', items: prefixItems } });
-	expect(toGeminiSchema(schema).properties.pair).toEqual({
-		type: 'array',
-		prefixItems,
-		maxItems: 2,
-	});
 	expect(toOpenAiSchema(schema).schema.properties.pair).toMatchObject({
 		items: { anyOf: prefixItems },
 		maxItems: 2,
@@ -74,8 +88,7 @@ test.each([[{ type: 'object' }], [{ type: 'object', additionalProperties: text }
 		const schema = object({ free });
 		for (const adapt of [toOpenAiSchema, toMistralSchema])
 			expect(adapt(schema)).toMatchObject({ strict: false, schema });
-		expect(toGeminiSchema(schema).properties.free.additionalProperties).not.toBe(false);
-		expect(() => toAnthropicSchema(schema)).toThrow(inputError(/at \/properties\/free/));
+		expect([toGeminiSchema(schema), toAnthropicSchema(schema)]).toEqual([null, null]);
 	},
 );
 
@@ -84,9 +97,7 @@ test('recursion goes only where it is accepted', () => {
 		object({ children: { type: 'array', items: { $ref: '#' } } }, required);
 	expect(toOpenAiSchema(tree()).strict).toBe(true);
 	expect(toMistralSchema(tree()).strict).toBe(false);
-	expect(toGeminiSchema(tree([])).$defs.root.properties.children.items).toEqual(ref('root'));
-	expect(() => toGeminiSchema(tree())).toThrow(inputError(/optional property/));
-	expect(() => toAnthropicSchema(tree([]))).toThrow(inputError(/contains itself/));
+	expect([toGeminiSchema(tree([])), toAnthropicSchema(tree([]))]).toEqual([null, null]);
 });
 
 test('recursion through allOf ends in a reference', () => {
@@ -117,7 +128,7 @@ test('Anthropic takes 40 optional fields by using both of its caps, and no more'
 	expect(Object.keys(properties).filter((name) => Array.isArray(properties[name].type))).toEqual(
 		required,
 	);
-	expect(() => toAnthropicSchema(form(41))).toThrow(inputError(/24 optional/));
+	expect(toAnthropicSchema(form(41))).toBeNull();
 });
 
 describe('fan-out', () => {
@@ -128,15 +139,15 @@ describe('fan-out', () => {
 		),
 	});
 
-	test.each(ADAPTERS)('%p keeps references as references', (adapt) => {
+	test.each(ADAPTERS)('%p does not multiply references', (adapt) => {
 		expect(
 			JSON.stringify(adapt(doubling((name) => ({ ...ref(name), description: 'Part' })))).length,
 		).toBeLessThan(20_000);
 	});
 
-	test('merging that would explode is refused, or sent unmerged', () => {
+	test('merging that would explode is not done', () => {
 		const schema = doubling((name) => ({ ...ref(name), minProperties: 1 }));
-		expect(() => toAnthropicSchema(schema)).toThrow(inputError(/grows too large/));
+		expect(toAnthropicSchema(schema)).toBeNull();
 		expect(toOpenAiSchema(schema).strict).toBe(false);
 	});
 });

@@ -6,8 +6,8 @@ import { isObject } from '../../output/json';
 import { retry } from '../../util/retry';
 import { createBodyEncoder } from '../codec/create-body-encoder';
 import { extractOutput } from '../codec/extract-output';
-import type { RequestSettings } from '../codec/request-codec';
-import { setCustomId, unreadable, type ReplyContent } from '../codec/result-item';
+import type { CodecRequest } from '../codec/request-codec';
+import { rejectedAnswer, setCustomId, unreadable, type ReplyContent } from '../codec/result-item';
 import type { AdapterSetup } from '../config/vendor';
 import { jsonBody } from '../http/request-body';
 import { sendingTimeout, Transport, type Call } from '../http/transport';
@@ -142,12 +142,28 @@ function buildAdapter(transport: Transport, api: VendorApi): BatchAdapter {
 			const directive = this.buildOutputDirective(output);
 			const body = createBodyEncoder(codec, transport.setup.vendor, output, directive)(input);
 			// The encoder has refused a request without a model.
-			const send = api.ordinaryCall(codec.path, jsonBody(body), (input as RequestSettings).model);
-			const reply = await transport.once(
-				{ kind: 'ordinary', action: 'answer a request', send, timeoutMs: ORDINARY_CALL_TIMEOUT },
-				z.looseObject({}),
-			);
-			return scrubbed(api.readBody(reply));
+			const request = input as CodecRequest;
+			const send = api.ordinaryCall(codec.path, jsonBody(body), request.model);
+			let rejected: RawResultItem | undefined;
+			const call: Call = {
+				kind: 'ordinary',
+				action: 'answer a request',
+				send,
+				timeoutMs: ORDINARY_CALL_TIMEOUT,
+				onRefusal: (info) => (rejected = rejectedAnswer(info)),
+			};
+			try {
+				return scrubbed(api.readBody(await transport.once(call, z.looseObject({}))));
+			} catch (error) {
+				if (rejected) return scrubbed(rejected);
+				const mayPassUnenforced =
+					output.kind === 'json' &&
+					!request.schemaInPromptOnly &&
+					isVendorFault(error, 'invalid') &&
+					error.mayRefuseSchema;
+				if (!mayPassUnenforced) throw error;
+				return await this.callOnce({ ...request, schemaInPromptOnly: true }, output);
+			}
 		},
 
 		async deleteInput(inputRef) {

@@ -1,5 +1,12 @@
 import type { BatchCounts, BatchState, BatchStatus } from '../../contract';
-import { isBilling, isQueueLimit, readErrorInfo, statedTokenLimit } from '../http/error-info';
+import { judgeFailure } from '../codec/result-item';
+import {
+	isAbsentFile,
+	isBilling,
+	isQueueLimit,
+	readErrorInfo,
+	statedTokenLimit,
+} from '../http/error-info';
 
 /** An unknown status is `in_progress`: giving up on a live batch would buy its rows again. */
 export function toBatchState(
@@ -14,7 +21,11 @@ export function toBatchState(
 		counts: counts.total > 0 ? { ...counts, failed: Math.max(0, failed) } : null,
 		errorMessage: info.message || info.codes || null,
 	};
-	if (status === 'failed' && !counts.succeeded && isQueueLimit(info) && !isBilling(info)) {
+	if (status !== 'failed') return state;
+	state.failure = judgeFailure(info);
+	// A fresh upload is not always visible to the vendor's own batch service.
+	if (isAbsentFile(info)) state.failure = { retryable: true };
+	if (!counts.succeeded && isQueueLimit(info) && !isBilling(info)) {
 		state.queueRefusal = { limitTokens: statedTokenLimit(info) ?? null };
 	}
 	return state;

@@ -6,7 +6,7 @@ import { answered, errored } from './result-item';
 
 export interface ChatDialect extends Partial<Pick<RequestCodec, 'efforts' | 'maxTemperature'>> {
 	capField(model: string): 'max_tokens' | 'max_completion_tokens';
-	adaptSchema(schema: JsonSchema): { schema: JsonSchema; strict: boolean };
+	adaptSchema(this: void, schema: JsonSchema): { schema: JsonSchema; strict: boolean };
 	attachmentPart(this: void, attachment: Attachment): object;
 }
 
@@ -21,6 +21,7 @@ export function chatCodec(dialect: ChatDialect): TextCodec {
 			const format = { name: 'output', ...dialect.adaptSchema(schema) };
 			return { response_format: { type: 'json_schema', json_schema: format } };
 		},
+		promptOnlyFields: { response_format: { type: 'json_object' } },
 		settings: ({ model, maxTokens, temperature, reasoningEffort }) => ({
 			model,
 			[dialect.capField(model)]: maxTokens,

@@ -1,6 +1,9 @@
 import type { BatchRequestInput, OutputDirective, OutputSpec } from '../../contract';
+import { factsOf } from '../config/model-facts';
 import type { Vendor } from '../config/vendor';
+import { outputAsker } from './ask-for-output';
 import { checkContent, checkSettings } from './check-request';
+import { fitToModel } from './fit-to-model';
 import { checkParams, mergeDeep } from './merge-params';
 import type { CodecRequest, RequestCodec, RequestSettings } from './request-codec';
 
@@ -10,6 +13,7 @@ const sameSettings = (a: RequestSettings, b: RequestSettings) =>
 	a.maxTokens === b.maxTokens &&
 	a.temperature === b.temperature &&
 	a.reasoningEffort === b.reasoningEffort &&
+	a.schemaInPromptOnly === b.schemaInPromptOnly &&
 	a.sharesSystemPrompt === b.sharesSystemPrompt;
 
 /**
@@ -22,18 +26,24 @@ export function createBodyEncoder(
 	output: OutputSpec,
 	directive: OutputDirective,
 ): (request: BatchRequestInput) => string {
-	let last: { settings: RequestSettings; params?: string; head: string } | undefined;
+	const askForOutput = outputAsker(codec, output, directive);
+	let last:
+		({ settings: RequestSettings; params?: string } & ReturnType<typeof encodeHead>) | undefined;
 
-	function encodeHead(settings: RequestSettings): string {
+	function encodeHead(given: RequestSettings) {
+		const facts = factsOf(vendor.models, given.model ?? '');
+		const { systemPrompt, fields: outputFields } = askForOutput(given, facts);
+		const settings = { ...given, ...fitToModel(given, facts, codec), systemPrompt };
 		checkSettings(settings, codec, vendor);
-		let fields = mergeDeep(codec.settings(settings), directive);
+		let fields = mergeDeep(codec.settings(settings), outputFields);
 		if (settings.params) {
 			const params = codec.normalizeParams?.(settings.params) ?? settings.params;
 			checkParams(params, codec.reserved);
 			fields = mergeDeep(fields, params);
 		}
 		const json = stringifyWellFormed(fields);
-		return `${json === '{}' ? '{' : `${json.slice(0, -1)},`}"${codec.promptField}":`;
+		const head = `${json === '{}' ? '{' : `${json.slice(0, -1)},`}"${codec.promptField}":`;
+		return { head, systemPrompt };
 	}
 
 	return (input) => {
@@ -42,9 +52,11 @@ export function createBodyEncoder(
 		checkContent(request, output, vendor);
 		const params = request.params === undefined ? undefined : JSON.stringify(request.params);
 		if (!last || last.params !== params || !sameSettings(last.settings, request)) {
-			last = { settings: { ...request }, params, head: encodeHead(request) };
+			last = { settings: { ...request }, params, ...encodeHead(request) };
 		}
-		return `${last.head}${stringifyWellFormed(codec.prompt(request))}}`;
+		const { head, systemPrompt } = last;
+		const sent = systemPrompt === request.systemPrompt ? request : { ...request, systemPrompt };
+		return `${head}${stringifyWellFormed(codec.prompt(sent))}}`;
 	};
 }
 

@@ -1,5 +1,5 @@
 import { LlmBatchInputError, type JsonObject } from '../../contract';
-import { isObject } from '../../output/json';
+import { fieldsOf, isObject, textOf } from '../../output/json';
 
 /** Dotted paths in a body that `params` may not set, each with what to do instead. */
 export type ReservedParams = Readonly<Record<string, string>>;
@@ -21,7 +21,32 @@ const ALWAYS_RESERVED: ReservedParams = {
 	stream: WHOLE_ANSWERS,
 };
 
+const ANSWER_COUNTS = ['n', 'best_of', 'generationConfig.candidateCount'];
+const TIERS = ['service_tier', 'serviceTier', 'speed'];
+const DEARER_TIER = /priority|fast|scale|performance/i;
+
+/** These multiply the bill, and neither an estimate nor a budget would show it. */
+function checkSurcharges(params: JsonObject): void {
+	const valueAt = (path: string) =>
+		path.split('.').reduce<unknown>((value, key) => fieldsOf(value)[key], params);
+	const count = ANSWER_COUNTS.find((path) => Number(valueAt(path)) > 1);
+	if (count) {
+		throw new LlmBatchInputError(
+			`The request parameters cannot set '${count}' above 1: every answer is billed, and only one is used`,
+			'Remove it. For several answers to one prompt, repeat the row.',
+		);
+	}
+	const tier = TIERS.find((path) => DEARER_TIER.test(textOf(valueAt(path)) ?? ''));
+	if (tier) {
+		throw new LlmBatchInputError(
+			`The request parameters cannot set '${tier}' to a tier that costs more than the listed price`,
+			'Remove it.',
+		);
+	}
+}
+
 export function checkParams(params: JsonObject, reserved: ReservedParams): void {
+	checkSurcharges(params);
 	for (const [path, remedy] of Object.entries({ ...ALWAYS_RESERVED, ...reserved })) {
 		const [key = '', nestedKey] = path.split('.');
 		const value = params[key];

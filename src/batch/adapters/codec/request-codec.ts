@@ -29,8 +29,12 @@ export interface RequestCodec {
 }
 
 export interface TextCodec extends RequestCodec {
-	/** The fields that ask for an answer in this schema. */
+	/** The fields that ask for an answer in this schema; `promptOnlyFields` where none can. */
 	schemaFields(schema: JsonSchema): OutputDirective;
+	/** The fields that go with a schema that is stated only in the system prompt. */
+	promptOnlyFields: OutputDirective;
+	/** Whether the system prompt states the schema even beside `schemaFields`. */
+	repeatsSchema?: (request: RequestSettings) => boolean;
 }
 
 export interface EmbeddingCodec extends RequestCodec {

@@ -1,6 +1,6 @@
 import type { JsonValue, RawResultItem, RequestError, Usage } from '../../contract';
 import { textOf } from '../../output/json';
-import { isTransient, readErrorInfo } from '../http/error-info';
+import { isTransient, mayRefuseSchema, readErrorInfo, type ErrorInfo } from '../http/error-info';
 import { findBlame } from '../http/find-blame';
 
 /** What a reply holds. It is the `raw` of an item. */
@@ -42,12 +42,25 @@ export function answered(
 /** `status` is the request's HTTP status, where the line gives one. */
 export function errored(error: unknown, fallback: string, status?: number): RawResultItem {
 	const info = readErrorInfo(error);
+	const message = info.message || info.codes || fallback;
+	return rejectedAnswer(info) ?? unanswered('errored', { message, ...judgeFailure(info, status) });
+}
+
+export function judgeFailure(info: ErrorInfo, status?: number): Omit<RequestError, 'message'> {
 	const blame = findBlame(info, status);
-	return unanswered('errored', {
-		message: info.message || info.codes || fallback,
+	return {
 		retryable: isTransient(info, status),
 		...(blame && { blame }),
-	});
+		...(mayRefuseSchema(info) && { mayRefuseSchema: true }),
+	};
+}
+
+/** An answer that the vendor itself found invalid comes as an error, but the model did run. */
+export function rejectedAnswer({ rejectedAnswer: text, message }: ErrorInfo) {
+	if (text === undefined) return undefined;
+	// Groq writes this in place of an answer that was cut off.
+	if (text.startsWith('max completion tokens reached')) return answered({ text: '' }, 'length');
+	return answered({ text, detail: message }, 'rejected');
 }
 
 /** A line with neither a reply nor an error. */

@@ -24,7 +24,8 @@ export interface ModelFacts {
 	efforts?: readonly Effort[];
 	/** The effort that it uses when none is sent. */
 	defaultEffort?: Effort;
-	temperature?: 'always' | 'withoutReasoning' | 'never';
+	/** When it takes a temperature, where not always. */
+	temperature?: 'withoutReasoning' | 'never';
 	/** False where it cannot be held to a schema, which is then stated in the prompt. */
 	enforcesSchemas?: boolean;
 }

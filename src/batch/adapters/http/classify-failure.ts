@@ -1,6 +1,10 @@
 import { SECOND, type VendorFault } from '../../contract';
 import { isObject } from '../../output/json';
 import {
+	isAbsentFile,
+	isBareNotFound,
+	isBatchOnly,
+	isUnknownRoute,
 	isBilling,
 	isFullQueue,
 	isOverAllowance,
@@ -12,28 +16,7 @@ import {
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
 export type CallKind = 'read' | 'upload' | 'create' | 'ordinary';
 
-export const REMEDIES: Record<VendorFault, string> = {
-	auth: "Check the credential's API key, and that it may use batches and this model.",
-	billing: "Add credit or raise the spending limit in the vendor's console, then run again.",
-	invalid: 'Correct the model, option or schema that the message names.',
-	not_found:
-		'Check the id, and that the credential is the one that made it. Vendors keep results for a limited time.',
-	unsupported:
-		"Check the credential's base URL and protocol, and that this endpoint and model offer the call.",
-	queue_full: 'Wait for running batches to end, or send fewer rows at a time.',
-	rate_limit: 'Wait a moment and try again.',
-	server: "Try again later, and see the vendor's status page if it goes on.",
-	unreachable: "Check the credential's base URL, the network and any proxy.",
-	interrupted: 'Try again, and check the network and any proxy if it goes on.',
-	blocked: "Set the credential's base URL to the address that serves the API, with no redirect.",
-};
-
 const BAD_KEY = /API key (not valid|expired)/i;
-const ABSENT_FILE =
-	/not found|no such|not exist|not be found|(not|n't) find|not (yet )?(ready|processed|available|visible)|still (being )?process|not in an active state|not a completed import/i;
-const NO_ROUTE =
-	/^$|^<|^(404:? )?(page |resource )?not found\.?$|invalid url|cannot post|unknown (request )?(url|route|path|endpoint)|no (such )?(route|endpoint)|requested url/i;
-const BATCH_ONLY = /\bonly\b.{0,40}\bbatch|\bbatch.{0,40}\bonly\b|(global|datazone) ?batch/i;
 
 /** On a create, `server` and `interrupted` mean that the batch may exist and be billed. */
 export function classifyStatus(status: number, info: ErrorInfo, kind: CallKind): VendorFault {
@@ -56,19 +39,18 @@ export function classifyStatus(status: number, info: ErrorInfo, kind: CallKind):
 	if (status === 413 && (kind === 'create' || kind === 'upload')) return 'queue_full';
 	if (status === 401 || BAD_KEY.test(message)) return 'auth';
 	// Gemini answers 403, and others 400, for a file that is not there.
-	if (kind === 'read' || kind === 'create') {
-		if (/\bfile|_file/i.test(message) && ABSENT_FILE.test(message)) return 'not_found';
-	}
+	if ((kind === 'read' || kind === 'create') && isAbsentFile(info)) return 'not_found';
 	if (codes.includes('model_not_found') && kind !== 'read') return 'invalid';
 	if (status === 403 || status === 407) return 'auth';
 	if (status === 405) return 'unsupported';
-	if (kind === 'ordinary' && (/OperationNotSupported/i.test(codes) || BATCH_ONLY.test(message))) {
-		return 'unsupported';
-	}
+	if (kind === 'ordinary' && isBatchOnly(info)) return 'unsupported';
+	// It keeps files, but not for batches.
+	if (kind === 'upload' && /\bpurpose\b/i.test(message)) return 'unsupported';
 	if (status === 404 || status === 410) {
 		if (kind === 'read') return 'not_found';
 		const namesModel = /model|deployment/i.test(message);
-		if (NO_ROUTE.test(message) || (kind === 'upload' && !namesModel)) return 'unsupported';
+		if (isUnknownRoute(info) || isBareNotFound(info) || (kind === 'upload' && !namesModel))
+			return 'unsupported';
 	}
 	return 'invalid';
 }

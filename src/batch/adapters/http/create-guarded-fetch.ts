@@ -1,5 +1,5 @@
 import { LlmBatchVendorError } from '../../contract';
-import { REMEDIES } from './classify-failure';
+import { REMEDIES } from './remedies';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);

@@ -10,6 +10,8 @@ export interface ErrorInfo {
 	param?: string;
 	/** The wait that it asks for. */
 	retryAfterMs?: number;
+	/** What the model wrote, where the vendor rejected its answer and not the request. */
+	rejectedAnswer?: string;
 }
 
 const MAX_DEPTH = 6;
@@ -51,6 +53,7 @@ export function readErrorInfo(value: unknown, depth = 0): ErrorInfo {
 		codes: codes.join(' ').trim(),
 		param: textOf(value.param) ?? inner.param,
 		retryAfterMs: parseFloat(retryDelay ?? '') * SECOND || inner.retryAfterMs,
+		rejectedAnswer: textOf(value.failed_generation) ?? inner.rejectedAnswer,
 	};
 }
 
@@ -75,12 +78,37 @@ export function isFullQueue({ message, codes, retryAfterMs }: ErrorInfo): boolea
 
 /** The vendor could not fetch an attachment's URL in time. It bills nothing for that. */
 export const isSlowDownload = ({ message }: ErrorInfo) =>
-	/(timeout|timed out) (while|when) (trying to )?(download|fetch)|download.{0,80}\b(timed out|timeout)\b/i.test(
+	/(timeout|timed out) (while|when) (trying to )?(download|fetch)|download.{0,80} timed out/i.test(
 		message,
 	);
 
 /** One request is over a whole minute's allowance, so waiting gains nothing. */
 export const isOverAllowance = ({ message }: ErrorInfo) => /^request too large/i.test(message);
+
+/** A schema within the documented rules may still be refused, and Gemini may not say what for. */
+export const mayRefuseSchema = ({ message }: ErrorInfo) =>
+	/contains an invalid argument|response_?schema|too many states|schema is too complex|grammar is too large/i.test(
+		message,
+	);
+
+const ABSENT_FILE =
+	/not found|no such|not exist|not be found|(not|n't) find|not (yet )?(ready|processed|available|visible)|still (being )?process|not in an active state|not a completed import/i;
+
+export const isAbsentFile = ({ message }: ErrorInfo) =>
+	/\bfile|_file/i.test(message) && ABSENT_FILE.test(message);
+
+/** A 404 that comes from a web server or a router, and not from an API that lacks an id. */
+export const isUnknownRoute = ({ message }: ErrorInfo) =>
+	/^$|^<|page not found|invalid url|cannot (get|post)|unknown (request )?(url|route|path|endpoint)|no (such )?(route|endpoint)|requested url/i.test(
+		message,
+	);
+
+export const isBareNotFound = ({ message }: ErrorInfo) =>
+	/^(404:? )?(resource )?not found\.?$/i.test(message);
+
+export const isBatchOnly = ({ message, codes }: ErrorInfo) =>
+	/OperationNotSupported/i.test(codes) ||
+	/\bonly\b.{0,40}\bbatch|\bbatch.{0,40}\bonly\b|(global|datazone) ?batch/i.test(message);
 
 const TRANSIENT_CODES =
 	/time_?out|rate_?limit|server_error|api_error|internal|overloaded|unavailable|\b(408|429|5\d\d)\b/i;

@@ -19,13 +19,13 @@ import {
 	classifyStatus,
 	neverConnected,
 	readRetryAfter,
-	REMEDIES,
 	type CallKind,
 } from './classify-failure';
 import { createGuardedFetch, FetchFailure } from './create-guarded-fetch';
 import { createScrubber } from './create-scrubber';
-import { readErrorInfo, statedTokenLimit } from './error-info';
+import { mayRefuseSchema, readErrorInfo, statedTokenLimit, type ErrorInfo } from './error-info';
 import { findBlame } from './find-blame';
+import { REMEDIES, remedyFor } from './remedies';
 import type { RequestBody } from './request-body';
 
 const REPLY_TIMEOUT = MINUTE;
@@ -55,6 +55,10 @@ export interface Call {
 	signal?: AbortSignal;
 	/** Runs even after the adapter's signal has aborted. */
 	cleanup?: boolean;
+	/** It names no id, so a 404 can only mean a wrong address. */
+	isList?: boolean;
+	/** Sees what the vendor said, when it refuses the call. */
+	onRefusal?: (info: ErrorInfo) => void;
 }
 
 export interface Reply {
@@ -128,11 +132,12 @@ export class Transport {
 		action: string,
 		schema: z.ZodType<Page>,
 		pageCall: (cursor?: string) => Send,
-		cursorAfter: (page: Page) => string | null,
+		cursorAfter: (page: Page) => string | null = () => null,
 	): Promise<Page[]> {
 		const pages = new Map<string | undefined, Page>();
 		for (let cursor: string | undefined; ;) {
-			const page = await this.read(action, schema, pageCall(cursor));
+			const call: Call = { kind: 'read', action, send: pageCall(cursor), isList: true };
+			const page = await this.retry(() => this.once(call, schema));
 			pages.set(cursor, page);
 			const next = cursorAfter(page);
 			if (next === null) return [...pages.values()];
@@ -249,11 +254,13 @@ export class Transport {
 		return this.vendorError(what, 'interrupted');
 	}
 
-	private explainStatus(failure: StatusFailure, { kind, action }: Call): LlmBatchVendorError {
+	private explainStatus(failure: StatusFailure, call: Call): LlmBatchVendorError {
+		const { kind, action } = call;
 		const { status, headers } = failure;
 		// An SDK keeps a body that is not JSON only in its message, after the status.
 		const text = failure.message?.replace(/^\d+ (status code \(no body\))?/, '');
 		const info = readErrorInfo(failure.error ?? text);
+		call.onRefusal?.(info);
 		const fault = classifyStatus(status, info, kind);
 		const words = info.message.startsWith('<') ? '' : info.message || info.codes;
 		return this.vendorError(
@@ -261,6 +268,8 @@ export class Transport {
 			fault,
 			{
 				status,
+				remedy: remedyFor(fault, info, call),
+				mayRefuseSchema: mayRefuseSchema(info),
 				retryAfterMs: readRetryAfter(headers, this.clock.now()) ?? info.retryAfterMs,
 				limitTokens: fault === 'queue_full' ? statedTokenLimit(info) : undefined,
 				blame: kind === 'ordinary' ? findBlame(info, status) : undefined,

@@ -15,16 +15,27 @@ import {
 	type Schema,
 	type TypeName,
 } from '../../output/schema';
-import { UnsupportedSchemaError, type Dialect } from './dialect';
+import type { Dialect } from './dialect';
 import { unionOf, withNull } from './unions';
 
 /** Merging `allOf` and unions copies schemas, so the copies are bounded. */
 const MAX_CHARACTERS = 2_000_000;
 const MAX_DEPTH = 100;
 
-/** Rewrites a schema with an object root into a vendor's dialect. */
-export function adaptSchema(source: JsonSchema, dialect: Dialect): Schema {
-	return new SchemaWalker(normalizeSchema(source), dialect).adaptRoot();
+/** The schema is sound, but no vendor's strict mode can express it. */
+class Inexpressible extends Error {}
+
+/**
+ * Rewrites a schema with an object root into a vendor's dialect. Null for one that leaves names or
+ * types to the model, or that grows too large.
+ */
+export function adaptSchema(source: JsonSchema, dialect: Dialect): Schema | null {
+	try {
+		return new SchemaWalker(normalizeSchema(source), dialect).adaptRoot();
+	} catch (error) {
+		if (error instanceof Inexpressible) return null;
+		throw error;
+	}
 }
 
 class SchemaWalker {
@@ -44,12 +55,12 @@ class SchemaWalker {
 
 	adaptRoot(): Schema {
 		const flat = flattenSchema(this.root, this.definitions);
-		const root = flat && this.adaptType('object', flat, '');
+		const root = flat && this.adaptType('object', flat);
 		if (!root) throw unsatisfiable('');
 		const $defs: Definitions = {};
 		// Adapting one definition can add others, which this loop then reaches.
 		for (const [name, definition] of this.referenced) {
-			const adapted = this.adapt(definition, `/$defs/${name}`);
+			const adapted = this.adapt(definition);
 			if (!adapted) throw unsatisfiable(`/$defs/${name}`);
 			$defs[name] = adapted;
 		}
@@ -57,13 +68,13 @@ class SchemaWalker {
 	}
 
 	/** Null where no value fits. */
-	private adapt(schema: Schema, place: string): Schema | null {
+	private adapt(schema: Schema): Schema | null {
 		const { $ref, allOf, ...rest } = omit(schema, ...ANNOTATIONS);
 		if (Object.keys(rest).length === 0) {
 			if ($ref && !allOf)
 				return this.refer(refName($ref), this.definitions[refName($ref)]!, schema);
 			if (!$ref && allOf?.length === 1)
-				return this.adapt({ ...allOf[0], ...omit(schema, 'allOf') }, place);
+				return this.adapt({ ...allOf[0], ...omit(schema, 'allOf') });
 		}
 		if (this.inProgress.has(schema)) {
 			// Merging has led back here, and only a reference can end the loop.
@@ -71,10 +82,10 @@ class SchemaWalker {
 			this.hoistedNames.set(schema, name);
 			return this.refer(name, schema, {});
 		}
-		this.spend(40, place);
+		this.spend(40);
 		this.inProgress.add(schema);
 		const flat = flattenSchema(schema, this.definitions);
-		const adapted = flat && this.adaptFlat(flat, place);
+		const adapted = flat && this.adaptFlat(flat);
 		this.inProgress.delete(schema);
 		return adapted;
 	}
@@ -84,7 +95,7 @@ class SchemaWalker {
 		return this.annotate({ $ref: refTo(name) }, annotated);
 	}
 
-	private adaptFlat(flat: Schema, place: string): Schema | null {
+	private adaptFlat(flat: Schema): Schema | null {
 		const bare = omit(flat, ...ANNOTATIONS);
 		const union = flat.anyOf ? 'anyOf' : 'oneOf';
 		const shared = omit(bare, union);
@@ -92,27 +103,18 @@ class SchemaWalker {
 		let branches: (Schema | null)[];
 		if (flat[union]) {
 			// Each branch must stand alone, so it takes a copy of what the branches share.
-			branches = flat[union].map((branch, index) =>
-				this.adapt(
-					Object.keys(shared).length > 0 ? { allOf: [shared, branch] } : branch,
-					`${place}/${union}/${index}`,
-				),
+			branches = flat[union].map((branch) =>
+				this.adapt(Object.keys(shared).length > 0 ? { allOf: [shared, branch] } : branch),
 			);
-		} else if (types.length > 0) {
-			branches = types.map((type) => this.adaptType(type, bare, place));
 		} else {
-			this.requireFreeForm(
-				'a value of any type',
-				place,
-				'Give it a "type", and give every list its "items"',
-			);
-			branches = [this.constrain({}, bare, place)];
+			if (types.length === 0) throw new Inexpressible();
+			branches = types.map((type) => this.adaptType(type, bare));
 		}
 		const possible = branches.filter((branch) => branch !== null);
 		return possible.length > 0 ? this.annotate(unionOf(possible), flat) : null;
 	}
 
-	private adaptType(type: TypeName, flat: Schema, place: string): Schema | null {
+	private adaptType(type: TypeName, flat: Schema): Schema | null {
 		const applies = (keyword: string) => includesType([typeConstrainedBy(keyword) ?? type], type);
 		const foreign = Object.keys(flat).filter((keyword) => !applies(keyword));
 		const own = omit(flat, 'type', 'enum', ...foreign);
@@ -120,12 +122,12 @@ class SchemaWalker {
 		if (values?.length === 0) return null;
 		if (type === 'null') return { type };
 		if (values) own.enum = [...new Set(values)];
-		if (type === 'object') return this.adaptObject(own, place);
-		if (type === 'array') return this.adaptArray(own, place);
-		return this.constrain({ type }, type === 'string' ? own : omit(own, 'format'), place);
+		if (type === 'object') return this.adaptObject(own);
+		if (type === 'array') return this.adaptArray(own);
+		return this.constrain({ type }, type === 'string' ? own : omit(own, 'format'));
 	}
 
-	private adaptObject(flat: Schema, place: string): Schema | null {
+	private adaptObject(flat: Schema): Schema | null {
 		const { additionalProperties: extra, patternProperties = {} } = flat;
 		const required = new Set(flat.required);
 		const listed = { ...flat.properties };
@@ -137,39 +139,27 @@ class SchemaWalker {
 
 		const properties: Definitions = {};
 		for (const [name, schema] of Object.entries(listed)) {
-			this.spend(name.length + 40, place);
-			const property = this.adapt(schema, `${place}/properties/${name}`);
+			this.spend(name.length + 40);
+			const property = this.adapt(schema);
 			if (!property && required.has(name)) return null;
 			if (!property) continue;
 			const asIs = required.has(name) || this.dialect.optionalProperties;
 			properties[name] = asIs ? property : withNull(property);
 		}
 
-		const valueSchemas = Object.values(patternProperties);
-		if (extra && Object.keys(extra).length > 0) valueSchemas.push(extra);
 		const names = Object.keys(properties);
+		const describesOtherNames = Object.keys({ ...patternProperties, ...extra }).length > 0;
 		const needsMoreNames = names.length < Math.max(1, Number(flat.minProperties ?? 0));
-		let additionalProperties: Schema | boolean = false;
-		if (valueSchemas.length > 0 || (needsMoreNames && extra !== false)) {
-			this.requireFreeForm(
-				'an object with free-form names',
-				place,
-				'List its "properties", or ask for a list of objects that each have a name and a value',
-			);
-			additionalProperties =
-				valueSchemas.length === 0 ||
-				(this.adapt({ anyOf: valueSchemas }, `${place}/additionalProperties`) ?? false);
-		}
+		if (describesOtherNames || (needsMoreNames && extra !== false)) throw new Inexpressible();
 		const object = {
 			type: 'object',
 			properties,
 			required: this.dialect.optionalProperties ? [...required] : names,
-			additionalProperties,
+			additionalProperties: false,
 		};
 		return this.constrain(
 			object as Schema,
 			omit(flat, 'properties', 'required', 'additionalProperties'),
-			place,
 		);
 	}
 
@@ -184,37 +174,26 @@ class SchemaWalker {
 		return byName.map(([name, entries]) => [name, { anyOf: entries.map(([, schema]) => schema) }]);
 	}
 
-	private adaptArray(flat: Schema, place: string): Schema | null {
+	private adaptArray(flat: Schema): Schema | null {
 		const { prefixItems = [], items } = flat;
 		const rest = omit(flat, 'items', 'prefixItems');
 		// A tuple's writer means no further items, unless "items" says what they are.
 		const closed = items === false || (!items && prefixItems.length > 0);
 		if (closed) rest.maxItems = Math.min(flat.maxItems ?? Infinity, prefixItems.length);
-		const array: Schema = { type: 'array' };
-
-		if (this.dialect.tuples && prefixItems.length > 0) {
-			const positions = prefixItems.map((item, index) =>
-				this.adapt(item, `${place}/prefixItems/${index}`),
-			);
-			if (positions.includes(null)) return null;
-			array.prefixItems = positions as Schema[];
-			if (items) array.items = this.adapt(items, `${place}/items`) ?? {};
-			return this.constrain(array, rest, place);
-		}
 		if (prefixItems.length > 0) rest.prefixItems = prefixItems;
 		const kinds = closed ? prefixItems : [...prefixItems, items ?? {}];
-		const item = this.adapt(kinds.length === 1 ? kinds[0]! : { anyOf: kinds }, `${place}/items`);
+		const item = this.adapt(kinds.length === 1 ? kinds[0]! : { anyOf: kinds });
 		if (!item) rest.maxItems = 0;
-		return this.constrain({ ...array, items: item ?? { type: 'string' } }, rest, place);
+		return this.constrain({ type: 'array', items: item ?? { type: 'string' } }, rest);
 	}
 
 	/** Adds the constraints that the vendor takes, and tells the model of the others. */
-	private constrain(adapted: Schema, constraints: Schema, place: string): Schema {
+	private constrain(adapted: Schema, constraints: Schema): Schema {
 		const dropped: Schema = {};
 		for (const [keyword, value] of Object.entries(omit(constraints, ...ANNOTATIONS))) {
 			(this.dialect.keywords[keyword]?.(value) ? adapted : dropped)[keyword] = value;
 		}
-		this.spend(JSON.stringify(constraints).length, place);
+		this.spend(JSON.stringify(constraints).length);
 		if (Object.keys(dropped).length > 0) {
 			adapted.description = `Must also satisfy this JSON Schema: ${JSON.stringify(dropped)}`;
 		}
@@ -238,23 +217,10 @@ class SchemaWalker {
 		return { ...described, description: text };
 	}
 
-	private requireFreeForm(what: string, place: string, remedy: string): void {
-		if (this.dialect.freeForm) return;
-		throw new UnsupportedSchemaError(
-			this.dialect,
-			`${what} (at ${place || 'the top level'})`,
-			remedy,
-		);
-	}
-
-	private spend(characters: number, place: string): void {
+	private spend(characters: number): void {
 		this.characters += characters;
-		if (this.characters <= MAX_CHARACTERS && this.inProgress.size <= MAX_DEPTH) return;
-		throw new UnsupportedSchemaError(
-			this.dialect,
-			`this schema: it grows too large once its "allOf" and unions are merged (at ${place.slice(0, 200)})`,
-			'Use fewer of them, or write each alternative out in full',
-		);
+		if (this.characters > MAX_CHARACTERS || this.inProgress.size > MAX_DEPTH)
+			throw new Inexpressible();
 	}
 }
 

@@ -2,7 +2,7 @@ import type { JsonSchema } from '../../contract';
 import { normalizeSchema } from '../../output/normalize-schema';
 import { allSchemas, declaredTypes, type Schema } from '../../output/schema';
 import { adaptSchema } from './adapt-schema';
-import { UnsupportedSchemaError, type Dialect } from './dialect';
+import type { Dialect } from './dialect';
 
 /** For vendors with a mode in which the schema only guides the model: the way out when strict cannot do. */
 export function strictOrLoose(
@@ -10,12 +10,8 @@ export function strictOrLoose(
 	dialect: Dialect,
 	withinLimits: (adapted: Schema) => boolean,
 ): { schema: JsonSchema; strict: boolean } {
-	try {
-		const adapted = adaptSchema(source, dialect);
-		if (withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };
-	} catch (error) {
-		if (!(error instanceof UnsupportedSchemaError)) throw error;
-	}
+	const adapted = adaptSchema(source, dialect);
+	if (adapted && withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };
 	const loose = normalizeSchema(source);
 	// Even this mode refuses a list without "items" and an object without "properties".
 	for (const part of allSchemas(loose)) {

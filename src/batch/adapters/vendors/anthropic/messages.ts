@@ -1,4 +1,10 @@
-import { toUsage, type Attachment, type JsonObject, type RawResultItem } from '../../../contract';
+import {
+	toUsage,
+	type Attachment,
+	type JsonObject,
+	type OutputDirective,
+	type RawResultItem,
+} from '../../../contract';
 import { countOf, fieldsOf, isObject, textOf } from '../../../output/json';
 import { USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
 import { conversation, worthCaching, type TextCodec } from '../../codec/request-codec';
@@ -28,9 +34,11 @@ export const messagesCodec: TextCodec = {
 	reserved: { system: USE_PROMPT, 'output_config.format': USE_OUTPUT, output_format: USE_OUTPUT },
 	maxTemperature: 1,
 	efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
-	schemaFields: (schema) => ({
-		output_config: { format: { type: 'json_schema', schema: toAnthropicSchema(schema) } },
-	}),
+	schemaFields(source): OutputDirective {
+		const schema = toAnthropicSchema(source);
+		return schema ? { output_config: { format: { type: 'json_schema', schema } } } : {};
+	},
+	promptOnlyFields: {},
 	settings: (request) => ({
 		model: request.model,
 		max_tokens: request.maxTokens ?? DEFAULT_MAX_TOKENS,

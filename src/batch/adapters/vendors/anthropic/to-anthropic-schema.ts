@@ -2,17 +2,10 @@ import type { JsonSchema } from '../../../contract';
 import { COMMON_FORMATS } from '../../../output/keywords';
 import { allSchemas, findCycle, subschemas, type Schema } from '../../../output/schema';
 import { adaptSchema } from '../../schema/adapt-schema';
-import {
-	among,
-	isScalarList,
-	isSimplePattern,
-	UnsupportedSchemaError,
-	type Dialect,
-} from '../../schema/dialect';
+import { among, isScalarList, isSimplePattern, type Dialect } from '../../schema/dialect';
 import { isUnion, withNull, withoutNull } from '../../schema/unions';
 
 const ANTHROPIC: Dialect = {
-	vendor: 'Anthropic',
 	keywords: {
 		enum: isScalarList,
 		pattern: isSimplePattern,
@@ -26,30 +19,22 @@ const ANTHROPIC: Dialect = {
 const MAX_OPTIONAL = 24;
 const MAX_UNIONS = 16;
 
-export function toAnthropicSchema(schema: JsonSchema): JsonSchema {
+/** Null where Anthropic cannot enforce the schema. */
+export function toAnthropicSchema(schema: JsonSchema): JsonSchema | null {
 	const adapted = adaptSchema(schema, ANTHROPIC);
-	const recursive = findCycle(adapted.$defs ?? {}, subschemas);
-	if (recursive) {
-		throw new UnsupportedSchemaError(
-			ANTHROPIC,
-			`a schema that contains itself (at "${recursive}")`,
-			'Write out as many levels as you need, or ask for a flat list in which each entry names its parent',
-		);
-	}
-	fitCaps(adapted);
-	return adapted as JsonSchema;
+	const fits = adapted && !findCycle(adapted.$defs ?? {}, subschemas) && fitCaps(adapted);
+	return fits ? (adapted as JsonSchema) : null;
 }
 
-/** "No value" can be an absent property or a null. Each way has its cap, so both are used. */
-function fitCaps(root: Schema): void {
+/** "No value" can be an absent property or a null. Each way has its cap, so both are used. False if they do not suffice. */
+function fitCaps(root: Schema): boolean {
 	const countUnions = () => allSchemas(root).filter(isUnion).length;
 	const optional = allSchemas(root).flatMap(({ properties = {}, required = [] }) =>
 		Object.keys(properties)
 			.filter((name) => !required.includes(name))
 			.map((name) => ({ name, properties, required })),
 	);
-	const unionsAsWritten = countUnions();
-	if (optional.length <= MAX_OPTIONAL && unionsAsWritten <= MAX_UNIONS) return;
+	if (optional.length <= MAX_OPTIONAL && countUnions() <= MAX_UNIONS) return true;
 
 	for (const { name, properties } of optional) properties[name] = withoutNull(properties[name]!);
 	// A property that is a union anyway takes a null at no cost.
@@ -60,11 +45,5 @@ function fitCaps(root: Schema): void {
 		properties[name] = withNull(properties[name]!);
 		required.push(name);
 	}
-	if (countUnions() > MAX_UNIONS) {
-		throw new UnsupportedSchemaError(
-			ANTHROPIC,
-			`more than ${MAX_OPTIONAL} optional fields plus ${MAX_UNIONS} that are nullable or have several types; this output has ${optional.length} and ${unionsAsWritten}`,
-			'Make more of the fields required, each with a single type',
-		);
-	}
+	return countUnions() <= MAX_UNIONS;
 }

@@ -5,8 +5,10 @@ import type { RetryPolicy } from '../../../util/retry';
 import { defineAdapter } from '../../base/define-adapter';
 import { toMetadata } from '../../base/file-api';
 import { optionalText } from '../../base/wire-fields';
+import { effortsBetween } from '../../config/model-facts';
 import { compatibleApi } from '../openai/compatible-api';
 import { openAiChatCodec } from '../openai/openai-chat-codec';
+import { toAzureSchema } from '../openai/to-openai-schema';
 
 /** Azure keeps files for ever unless told otherwise, and then holds only 500 of them. */
 const EXPIRY = { anchor: 'created_at', seconds: (30 * DAY) / SECOND } as const;
@@ -17,10 +19,16 @@ const PROCESSING_POLICY: RetryPolicy = {
 	shouldRetry: (error) => isVendorFault(error, 'rate_limit', 'not_found'),
 };
 
+/** Only the Responses API has the effort `max`. */
+const CHAT = openAiChatCodec({
+	adaptSchema: toAzureSchema,
+	efforts: effortsBetween('none', 'xhigh'),
+});
+
 const fileSchema = z.object({ status: optionalText, status_details: optionalText });
 
 export const create = defineAdapter((transport) => {
-	const api = compatibleApi(transport, openAiChatCodec(), {
+	const api = compatibleApi(transport, CHAT, {
 		uploadFields: {
 			'expires_after.anchor': EXPIRY.anchor,
 			'expires_after.seconds': String(EXPIRY.seconds),

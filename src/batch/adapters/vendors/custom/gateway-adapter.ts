@@ -1,6 +1,7 @@
 import { defineAdapter } from '../../base/define-adapter';
 import { isHeaderValue } from '../../config/check-connection';
 import { compatibleApi } from '../openai/compatible-api';
+import { schemaAdapterFor } from '../openai/is-azure';
 import { openAiChatCodec } from '../openai/openai-chat-codec';
 import { responsesCodec } from '../openai/responses';
 
@@ -11,7 +12,10 @@ const capField = (model: string) =>
 /** Any server with OpenAI's batch API. It may take no metadata, and may name its models anything. */
 export const create = defineAdapter((transport) => {
 	const isChat = transport.setup.protocol === 'openaiChat';
-	const codec = isChat ? openAiChatCodec(capField) : responsesCodec(() => false);
+	const adaptSchema = schemaAdapterFor(transport);
+	const codec = isChat
+		? openAiChatCodec({ capField, adaptSchema })
+		: responsesCodec(adaptSchema, () => false);
 	const api = compatibleApi(transport, codec, {
 		suitsOutput: (model, output) => output === 'embedding' || !model.includes('embed'),
 		// Tells LiteLLM which of its accounts an upload is for. Other gateways ignore it.

@@ -42,6 +42,8 @@ const attachmentPart = (attachment: Attachment) =>
 		? { fileData: { fileUri: attachment.url } }
 		: { inlineData: { mimeType: attachment.mimeType, data: attachment.base64 } };
 
+const JSON_MODE = { responseMimeType: 'application/json' };
+
 export const generateCodec: TextCodec = {
 	path: ':generateContent',
 	promptField: 'contents',
@@ -57,12 +59,13 @@ export const generateCodec: TextCodec = {
 	maxTemperature: 2,
 	efforts: Object.keys(THINKING_BUDGETS),
 	normalizeParams: toCamelCase,
-	schemaFields: (schema) => ({
-		generationConfig: {
-			responseMimeType: 'application/json',
-			responseJsonSchema: toGeminiSchema(schema),
-		},
-	}),
+	schemaFields(schema) {
+		const responseSchema = toGeminiSchema(schema);
+		return { generationConfig: { ...JSON_MODE, ...(responseSchema && { responseSchema }) } };
+	},
+	promptOnlyFields: { generationConfig: JSON_MODE },
+	// Batches are reported to drop a schema silently. A named cache allows no system instruction.
+	repeatsSchema: ({ params = {} }) => !toCamelCase(params).cachedContent,
 	settings(request) {
 		const { systemPrompt, maxTokens, temperature } = request;
 		const config = {

@@ -110,12 +110,14 @@ export const create = defineAdapter((transport) => {
 
 		async listModels(output) {
 			const send = transport.http('GET', '/models');
-			const { data } = await transport.read('list its models', modelListSchema, send);
-			const suitable = data.filter(({ id, capabilities }) =>
-				output === 'embedding'
-					? id.includes('embed')
-					: (capabilities?.completion_chat ?? !/embed|ocr|moderation/.test(id)),
-			);
+			const pages = await transport.readPages('list its models', modelListSchema, () => send);
+			const suitable = pages
+				.flatMap(({ data }) => data)
+				.filter(({ id, capabilities }) =>
+					output === 'embedding'
+						? id.includes('embed')
+						: (capabilities?.completion_chat ?? !/embed|ocr|moderation/.test(id)),
+				);
 			return [...new Set(suitable.map(({ id }) => id))].map((id) => ({ id, displayName: id }));
 		},
 	};

@@ -5,7 +5,6 @@ import { strictOrLoose } from '../../schema/strict-or-loose';
 
 /** Mistral publishes no list of keywords and is reported to refuse `format`, so only the plainest are sent. */
 const MISTRAL: Dialect = {
-	vendor: 'Mistral',
 	keywords: { enum: isScalarList, ...BOUNDS },
 	optionalProperties: true,
 };

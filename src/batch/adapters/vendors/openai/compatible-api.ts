@@ -13,11 +13,11 @@ import { readCompatibleBody } from '../../codec/chat-completions';
 import { embeddingsCodec } from '../../codec/embeddings';
 import { createSdkClient } from '../../http/create-sdk-client';
 import type { Send, Transport } from '../../http/transport';
+import { isAzure } from './is-azure';
 import { readResponse } from './responses';
 import { unwrapFileId } from './unwrap-file-id';
 
 const PAGE_SIZE = 100;
-const AZURE_HOST = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
 const ENDED: readonly BatchStatus[] = ['completed', 'failed', 'expired', 'cancelled'];
 const NOT_FOR_TEXT =
 	/embed|whisper|tts|dall-e|image|audio|realtime|transcribe|moderation|sora|davinci|babbage|turbo-instruct|orpheus/;
@@ -81,8 +81,7 @@ export function compatibleApi(
 	return {
 		...fileApi(transport, files, readBody, quirks.uploadFields),
 		files,
-		// OpenAI's credential and the custom one can point at Azure too.
-		features: AZURE_HOST.test(new URL(transport.baseUrl).hostname) ? { batchOnlyModels: true } : {},
+		features: isAzure(transport) ? { batchOnlyModels: true } : {},
 		textCodec,
 		embeddingCodec: embeddingsCodec('dimensions'),
 		cancelCall: (batchId) => {
@@ -142,8 +141,8 @@ export function compatibleApi(
 
 		async listModels(output) {
 			const send: Send = (options) => client.models.list(options);
-			const { data } = await transport.read('list its models', modelListSchema, send);
-			return data
+			return (await transport.readPages('list its models', modelListSchema, () => send))
+				.flatMap(({ data }) => data)
 				.filter(({ id }) => suitsOutput(id, output))
 				.sort((a, b) => b.created - a.created)
 				.map(({ id }) => ({ id, displayName: id }));

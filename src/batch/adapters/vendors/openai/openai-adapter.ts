@@ -1,5 +1,6 @@
 import { defineAdapter } from '../../base/define-adapter';
 import { compatibleApi } from './compatible-api';
+import { schemaAdapterFor } from './is-azure';
 import { responsesCodec } from './responses';
 
 /** From GPT-5.6 on a cache write costs extra, and by default each row's own prompt is written. */
@@ -8,6 +9,7 @@ function chargesForCacheWrites(model: string): boolean {
 	return +major > 5 || (+major === 5 && +minor >= 6);
 }
 
-export const create = defineAdapter((transport) =>
-	compatibleApi(transport, responsesCodec(chargesForCacheWrites), { listsNewestFirst: true }),
-);
+export const create = defineAdapter((transport) => {
+	const codec = responsesCodec(schemaAdapterFor(transport), chargesForCacheWrites);
+	return compatibleApi(transport, codec, { listsNewestFirst: true });
+});

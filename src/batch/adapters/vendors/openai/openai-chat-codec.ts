@@ -10,6 +10,10 @@ function attachmentPart(attachment: Attachment): object {
 		: { type: 'file', file: { filename: pdfName(attachment), file_data: url } };
 }
 
-export const openAiChatCodec = (
-	capField: ChatDialect['capField'] = () => 'max_completion_tokens',
-) => chatCodec({ capField, attachmentPart, adaptSchema: toOpenAiSchema });
+export const openAiChatCodec = (differences?: Partial<ChatDialect>) =>
+	chatCodec({
+		capField: () => 'max_completion_tokens',
+		attachmentPart,
+		adaptSchema: toOpenAiSchema,
+		...differences,
+	});

@@ -1,6 +1,6 @@
 import type { Attachment, JsonObject, JsonValue, RawResultItem } from '../../../contract';
 import { entriesOf, fieldsOf, isObject, textOf } from '../../../output/json';
-import { usageOf } from '../../codec/chat-completions';
+import { usageOf, type ChatDialect } from '../../codec/chat-completions';
 import { USE_OUTPUT, USE_PROMPT, WHOLE_ANSWERS } from '../../codec/merge-params';
 import {
 	attachmentUrl,
@@ -11,7 +11,6 @@ import {
 	type TextCodec,
 } from '../../codec/request-codec';
 import { answered, errored } from '../../codec/result-item';
-import { toOpenAiSchema } from './to-openai-schema';
 
 const EXPLICIT = { mode: 'explicit' };
 
@@ -23,7 +22,10 @@ function attachmentPart(attachment: Attachment): object {
 		: { type: 'input_file', filename: pdfName(attachment), file_data: url };
 }
 
-export function responsesCodec(controlsCache: (model: string) => boolean): TextCodec {
+export function responsesCodec(
+	adaptSchema: ChatDialect['adaptSchema'],
+	controlsCache: (model: string) => boolean,
+): TextCodec {
 	// `instructions` cannot carry a breakpoint, so a cached system prompt goes as a message.
 	const marksSystemPrompt = (request: RequestSettings) =>
 		worthCaching(request) && controlsCache(request.model);
@@ -41,8 +43,9 @@ export function responsesCodec(controlsCache: (model: string) => boolean): TextC
 		minTokens: 16,
 		maxTemperature: 2,
 		schemaFields: (schema) => ({
-			text: { format: { type: 'json_schema', name: 'output', ...toOpenAiSchema(schema) } },
+			text: { format: { type: 'json_schema', name: 'output', ...adaptSchema(schema) } },
 		}),
+		promptOnlyFields: { text: { format: { type: 'json_object' } } },
 		settings: (request) => ({
 			model: request.model,
 			store: false,

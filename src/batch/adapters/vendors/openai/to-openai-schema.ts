@@ -11,11 +11,13 @@ import {
 } from '../../schema/dialect';
 import { strictOrLoose } from '../../schema/strict-or-loose';
 
+/** Strict mode refuses a quote or a line break in a name, a listed value or a pattern. */
+const isPlain = (value: unknown) => !/["\p{Cc}]/u.test(String(value));
+
 const OPENAI: Dialect = {
-	vendor: 'OpenAI',
 	keywords: {
-		enum: isScalarList,
-		pattern: isSimplePattern,
+		enum: (values) => isScalarList(values) && isPlain(values),
+		pattern: (pattern) => isSimplePattern(pattern) && isPlain(pattern),
 		format: among(...COMMON_FORMATS),
 		...BOUNDS,
 		exclusiveMinimum: always,
@@ -24,30 +26,34 @@ const OPENAI: Dialect = {
 	},
 };
 
-const MAX_PROPERTIES = 5000;
-const MAX_LEVELS = 10;
+const AZURE: Dialect = { keywords: { enum: OPENAI.keywords.enum! } };
+
 const MAX_ENUM_VALUES = 1000;
 const MAX_CHARACTERS = 120_000;
 /** One enum of more values than this has a character cap of its own. */
 const LONG_ENUM = { values: 250, maxCharacters: 15_000 };
 
-export function toOpenAiSchema(schema: JsonSchema) {
-	return strictOrLoose(schema, OPENAI, withinCaps);
-}
+export const toOpenAiSchema = (schema: JsonSchema) =>
+	strictOrLoose(schema, OPENAI, (root) => withinCaps(root, { properties: 5000, levels: 10 }));
 
-function withinCaps(root: Schema): boolean {
+/** Azure documents fewer keywords and smaller schemas than OpenAI does. */
+export const toAzureSchema = (schema: JsonSchema) =>
+	strictOrLoose(schema, AZURE, (root) => withinCaps(root, { properties: 100, levels: 5 }));
+
+function withinCaps(root: Schema, most: { properties: number; levels: number }): boolean {
 	const parts = allSchemas(root);
 	const names = parts.flatMap(({ properties = {} }) => Object.keys(properties));
 	const enums = parts.map((part) => (part.enum ?? []) as (string | number | boolean)[]);
 	const values = enums.flat();
 	return (
-		names.length <= MAX_PROPERTIES &&
+		names.length <= most.properties &&
+		names.every(isPlain) &&
 		values.length <= MAX_ENUM_VALUES &&
 		[...names, ...values, ...Object.keys(root.$defs ?? {})].join('').length <= MAX_CHARACTERS &&
 		enums.every(
 			(list) => list.length <= LONG_ENUM.values || list.join('').length <= LONG_ENUM.maxCharacters,
 		) &&
-		countLevels(root) <= MAX_LEVELS
+		countLevels(root) <= most.levels
 	);
 }
 

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+
+import type { OutputDirective, OutputSpec } from '../../contract';
+import type { ModelFacts } from '../config/model-facts';
+import type { RequestCodec, RequestSettings, TextCodec } from './request-codec';
+
+/** How one request asks for its kind of answer. */
+interface OutputRequest {
+	fields: OutputDirective;
+	systemPrompt?: string;
+}
+
+const INSTRUCTION = 'Answer with one JSON object and nothing else. It must fit this JSON Schema:';
+
+/** A schema that the vendor or the model cannot enforce is stated in the system prompt instead. */
+export function outputAsker(codec: RequestCodec, output: OutputSpec, directive: OutputDirective) {
+	if (output.kind !== 'json') {
+		return ({ systemPrompt }: RequestSettings): OutputRequest => ({
+			fields: directive,
+			systemPrompt,
+		});
+	}
+	const { promptOnlyFields, repeatsSchema } = codec as TextCodec;
+	const instruction = `${INSTRUCTION}\n${JSON.stringify(output.schema)}`;
+	const isEnforceable = !isDeepStrictEqual(directive, promptOnlyFields);
+
+	return (request: RequestSettings, { enforcesSchemas = true }: ModelFacts): OutputRequest => {
+		const { systemPrompt, schemaInPromptOnly } = request;
+		const isEnforced = isEnforceable && enforcesSchemas && !schemaInPromptOnly;
+		const stated = systemPrompt ? `${systemPrompt}\n\n${instruction}` : instruction;
+		return {
+			fields: isEnforced ? directive : promptOnlyFields,
+			systemPrompt: isEnforced && !repeatsSchema?.(request) ? systemPrompt : stated,
+		};
+	};
+}

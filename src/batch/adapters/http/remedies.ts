@@ -1,0 +1,38 @@
+import type { VendorFault } from '../../contract';
+import type { CallKind } from './classify-failure';
+import { isBatchOnly, isUnknownRoute, type ErrorInfo } from './error-info';
+
+export const REMEDIES: Record<VendorFault, string> = {
+	auth: "Check the credential's API key, and that it may use batches and this model.",
+	billing: "Add credit or raise the spending limit in the vendor's console, then run again.",
+	invalid: 'Correct the model, option or schema that the message names.',
+	not_found:
+		'Check the id, and that the credential and its base URL are the ones that made it. Vendors keep results for a limited time.',
+	unsupported:
+		"Check the credential's base URL and protocol, and that this endpoint and model offer the call.",
+	queue_full: 'Wait for running batches to end, or send fewer rows at a time.',
+	rate_limit: 'Wait a moment and try again.',
+	server: "Try again later, and see the vendor's status page if it goes on.",
+	unreachable: "Check the credential's base URL, the network and any proxy.",
+	interrupted: 'Try again, and check the network and any proxy if it goes on.',
+	blocked: "Set the credential's base URL to the address that serves the API, with no redirect.",
+};
+
+const NO_BATCHES =
+	"Check the credential's base URL and protocol. If this endpoint has no batch API, set 'Deadline (Minutes)' to 0 to send ordinary calls at the full price.";
+
+const ONLY_BATCHES =
+	"This model takes only batches. Remove 'Deadline (Minutes)', or choose a model or deployment that takes ordinary calls.";
+
+/** The remedy for an HTTP failure, which also depends on what was asked. */
+export function remedyFor(
+	fault: VendorFault,
+	info: ErrorInfo,
+	call: { kind: CallKind; isList?: boolean },
+): string {
+	if (fault === 'not_found' && (call.isList || isUnknownRoute(info))) return REMEDIES.unsupported;
+	if (fault === 'unsupported' && (call.kind === 'upload' || call.kind === 'create'))
+		return NO_BATCHES;
+	if (fault === 'unsupported' && isBatchOnly(info)) return ONLY_BATCHES;
+	return REMEDIES[fault];
+}
