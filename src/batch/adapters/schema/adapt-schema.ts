@@ -122,6 +122,14 @@ class SchemaWalker {
 		if (values?.length === 0) return null;
 		if (type === 'null') return { type };
 		if (values) own.enum = [...new Set(values)];
+		// A range is the nearest thing to a list of numbers that the vendor does not take.
+		if (
+			values?.every((value) => typeof value === 'number') &&
+			!this.dialect.keywords.enum?.(values)
+		) {
+			own.minimum ??= Math.min(...values);
+			own.maximum ??= Math.max(...values);
+		}
 		if (type === 'object') return this.adaptObject(own);
 		if (type === 'array') return this.adaptArray(own);
 		return this.constrain({ type }, type === 'string' ? own : omit(own, 'format'));

@@ -5,7 +5,7 @@ import {
 	type OutputDirective,
 	type RawResultItem,
 } from '../../../contract';
-import { countOf, fieldsOf, isObject, textOf } from '../../../output/json';
+import { countOf, entriesOf, fieldsOf, isObject, textOf } from '../../../output/json';
 import { USE_OUTPUT, USE_PROMPT } from '../../codec/merge-params';
 import { conversation, worthCaching, type TextCodec } from '../../codec/request-codec';
 import { answered, errored, unanswered, unreadable } from '../../codec/result-item';
@@ -58,12 +58,17 @@ const FINISH_REASONS = new Map([
 	['model_context_window_exceeded', 'length'],
 ]);
 
-/** Anthropic's `input_tokens` leaves out what was read from or written to the cache. */
+/**
+ * Anthropic's `input_tokens` leaves out what was read from or written to the cache. Its totals
+ * leave out the steps that advise or compact, which only `iterations` lists.
+ */
 function usageOf(usage: JsonObject) {
-	const read = countOf(usage.cache_read_input_tokens);
-	const written = countOf(usage.cache_creation_input_tokens);
-	const input = countOf(usage.input_tokens) + read + written;
-	return toUsage(input, countOf(usage.output_tokens), read, written);
+	const iterations = entriesOf(usage.iterations).map(fieldsOf);
+	const steps = iterations.length > 0 ? iterations : [usage];
+	const sum = (name: string) => steps.reduce((total, step) => total + countOf(step[name]), 0);
+	const read = sum('cache_read_input_tokens');
+	const written = sum('cache_creation_input_tokens');
+	return toUsage(sum('input_tokens') + read + written, sum('output_tokens'), read, written);
 }
 
 export function readMessage(body: unknown): RawResultItem {

@@ -81,8 +81,10 @@ export function readResponse(body: JsonObject): RawResultItem | undefined {
 		: null;
 	if (status === 'failed') return { ...errored(body.error, 'The response failed'), model, usage };
 
-	// Earlier messages are the model's remarks between tool calls.
-	const message = output.findLast(({ type }) => type === 'message');
+	// Earlier messages, and those marked as commentary, are the model's remarks between tool calls.
+	const message = output.findLast(
+		({ type, phase }) => type === 'message' && phase !== 'commentary',
+	);
 	let text = '';
 	let refusal: string | undefined;
 	for (const entry of entriesOf(message?.content)) {
@@ -93,9 +95,9 @@ export function readResponse(body: JsonObject): RawResultItem | undefined {
 
 	let finishReason = 'stop';
 	let other: JsonValue | undefined;
-	const last = output.findLast(({ type }) => type !== 'reasoning');
+	const last = output.findLast(({ type }) => type !== 'reasoning' && type !== 'compaction');
 	if (refusal !== undefined) finishReason = 'refusal';
-	else if (status && status !== 'completed') {
+	else if (status && !status.startsWith('complete')) {
 		const reason = textOf(fieldsOf(body.incomplete_details).reason) ?? status;
 		finishReason = reason === 'max_output_tokens' ? 'length' : reason;
 	} else if (last && last !== message) {
