@@ -1,9 +1,14 @@
-import type { INodeType, INodeTypeDescription, ITriggerFunctions } from 'n8n-workflow';
+import type {
+	IExecuteFunctions,
+	INodeType,
+	INodeTypeDescription,
+	ITriggerFunctions,
+} from 'n8n-workflow';
 
 import { credentials, credentialsSlot, providerField, storeField } from './descriptions/connection';
 import { channelOption } from './descriptions/job-options';
 import { rowShapeOptions } from './descriptions/row-options';
-import { optionsField, shownFor } from './descriptions/scope';
+import { idleFor, optionsField } from './descriptions/scope';
 import { credentialTest } from './methods/credential-test';
 
 export class LlmBatchTrigger implements INodeType {
@@ -63,7 +68,12 @@ export class LlmBatchTrigger implements INodeType {
 					default: 60,
 					description: 'The pause between checks',
 				},
-				...shownFor('/emit', ['rows'], rowShapeOptions),
+				...idleFor(
+					'/emit',
+					['job'],
+					'Job Ended ignores this. Set it on Get Results.',
+					rowShapeOptions,
+				),
 			]),
 		],
 	};
@@ -72,5 +82,12 @@ export class LlmBatchTrigger implements INodeType {
 
 	async trigger(this: ITriggerFunctions) {
 		return (await import('./trigger/listen.js')).listen(this);
+	}
+
+	/** n8n runs this at the start of each execution, and in place of `trigger` in the editor. */
+	async execute(this: IExecuteFunctions) {
+		return this.getMode() === 'manual'
+			? (await import('./trigger/show-sample.js')).showSample(this)
+			: (await import('./trigger/firing.js')).receiveFiring(this);
 	}
 }

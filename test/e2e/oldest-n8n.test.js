@@ -64,12 +64,19 @@ describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
 			expect(hintsOf(await sub.ended(id))).toEqual([expect.stringContaining('before 2.9')]);
 		},
 
-		async 'the trigger gives the rows of a submitted job'(scene) {
+		async 'the trigger gives the rows of a submitted job, and fails for a dead batch'(scene) {
 			await scene.crash();
 			const { submitter, follower } = await followChannel(scene, await scene.nodesFor());
 			await submitter.call(rows);
 
 			expectAnswered(jsonOf((await firings(follower, 1))[0], 'Trigger'), rows);
+			expectAnswered(jsonOf(await follower.run(), 'Trigger'), rows);
+
+			scene.vendor.hold = true;
+			const [job] = jsonOf(await submitter.call(makeRows(2, 'dead')), 'Submit');
+			scene.vendor.finish(job.batchIds[0], { status: 'failed' });
+			const [, { status, error }] = await firings(follower, 2);
+			expect([status, error.message]).toEqual(['error', expect.stringContaining(job.jobId)]);
 		},
 
 		async "the credential's allowed domains hold"(scene) {

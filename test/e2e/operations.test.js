@@ -1,9 +1,10 @@
 const { rm } = require('node:fs/promises');
 const { join } = require('node:path');
-const { startN8n } = require('../../scripts/n8n');
+const { chain, startN8n } = require('../../scripts/n8n');
 const { answerFor, createFakeVendor, embeddingFor } = require('../fake-vendor');
 const { startTlsProxy } = require('../support/tls-proxy');
-const { editorRows, manualTrigger, readFiles, stock, webhookRows } = require('./support/nodes');
+const { editorRows, lookBack, manualTrigger, readFiles } = require('./support/nodes');
+const { stock, webhookRows } = require('./support/nodes');
 const rowChecks = require('./support/rows');
 const { PROVIDERS, until } = require('./support/scene');
 const { sideBySide } = require('./support/side-by-side');
@@ -168,6 +169,28 @@ describe('in a real n8n', () => {
 				rows.map(({ id }) => (id < 2 ? 'success' : 'cancelled')),
 			);
 			expectBilled(vendor, rows.slice(0, 2));
+		},
+
+		async 'stepping from Submit to Get Results keeps the files and the link to them'(scene) {
+			const { n8n } = scene;
+			const llm = await scene.nodesFor();
+			const files = readFiles(await scene.writeFiles({ 'a.png': PNG, 'b.pdf': PDF }));
+			const submit = llm.submit({}, { prompt: '={{ $json.fileName }}' });
+			const steps = [submit, llm.wait(), llm.getResults(), lookBack('Files', 'fileName')];
+			const flow = await scene.flow({ ...chain(manualTrigger(), files, ...steps), pinData: {} });
+			let execution;
+			for (const { name } of steps) {
+				const { executionId } = await n8n.request('POST', `/workflows/${flow.id}/run`, {
+					destinationNode: { nodeName: name, mode: 'inclusive' },
+					...(execution && { runData: execution.data.resultData.runData, dirtyNodeNames: [] }),
+				});
+				execution = await flow.ended(executionId);
+			}
+
+			expect(jsonOf(execution, 'Submit')[0].status).toBe('in_progress');
+			const names = execution.outputs['Get Results'][0].map(({ binary }) => binary.data.fileName);
+			expect(names.toSorted()).toEqual(['a.png', 'b.pdf']);
+			expect(jsonOf(execution, 'After').map(({ paired }) => paired)).toEqual(names);
 		},
 
 		async 'Get Results gives a page of rows, or all of them as a JSONL file'(scene) {

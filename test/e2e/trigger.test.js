@@ -101,6 +101,24 @@ sideBySide(async () => ({ n8n: await startN8n() }), {
 		expectAnswered(jsonOf((await firings(follower, 2))[1], 'Trigger'), rows);
 	},
 
+	async 'the trigger fails once for a dead batch, also across a restart'(scene) {
+		const { vendor } = scene;
+		vendor.hold = true;
+		const { submitter, follower } = await followChannel(scene, await scene.nodesFor());
+		const [job] = jsonOf(await submitter.call(rows), 'Submit');
+		vendor.finish(job.batchIds[0], { status: 'failed' });
+		await firings(follower, 1);
+		await scene.crash();
+
+		vendor.hold = false;
+		const later = makeRows(1, 'later');
+		await submitter.call(later);
+		const [failed, next] = await firings(follower, 2);
+		expect(failed).toMatchObject({ status: 'error', outputs: { Trigger: [] } });
+		expect(failed.error.message).toContain(`Job ${job.jobId} failed`);
+		expectAnswered(jsonOf(next, 'Trigger'), later);
+	},
+
 	async 'in the editor the trigger shows an ended job, which the published one still gets'(scene) {
 		const llm = await scene.nodesFor();
 		const submitter = await scene.flow([...webhookRows(), llm.submit({ channel: 'sample' })]);

@@ -1,9 +1,11 @@
 const { rmSync } = require('node:fs');
 const { join } = require('node:path');
+const { createRunExecutionData } = require('n8n-workflow');
 const { closeStores } = require('../../nodes/LlmBatch/runtime/store');
 const { answerFor } = require('../fake-vendor');
+const { chain } = require('../support/engine');
 const { answered, current, metadata, operate, refuseBadRows, rowsOf } = require('./harness');
-const { submit, userFolder } = require('./harness');
+const { execute, run, sink, step, submit, userFolder } = require('./harness');
 
 const rows = rowsOf('one', 'two', 'three');
 const ids = ({ json }) => json.map(({ id }) => id);
@@ -103,3 +105,123 @@ test('opens a job only with the credential that submitted it', async () => {
 	const { error } = await operate('getResults', [job], {}, { node });
 	expect(error.message).toContain('another credential');
 });
+
+describe('after many items that name one job', () => {
+	const many = Array.from({ length: 200 }, (_, place) => ({ place }));
+
+	test.each([
+		['its ID', ({ jobId }) => jobId],
+		["the vendor's ID", ({ batchIds }) => batchIds[0]],
+	])('by %s, gives its rows once', async (_, idOf) => {
+		const jobId = idOf(await submit(rows));
+		expect((await operate('getResults', many, { jobId })).json).toHaveLength(3);
+		const options = { format: 'file' };
+		expect((await operate('getResults', many, { jobId, options })).json).toHaveLength(1);
+	});
+
+	test('gives each page that they ask for once', async () => {
+		const { jobId } = await submit(rows);
+		const pages = [{ offset: 2 }, { offset: 0 }, {}, { offset: '2' }];
+		const options = { offset: '={{ $json.offset }}', limit: 2 };
+		expect(ids(await operate('getResults', pages, { jobId, options }))).toEqual([3, 1, 2]);
+	});
+
+	test.each(['wait', 'cancel'])(
+		'%s asks the vendor as for one, and passes each on',
+		async (operation) => {
+			current.vendor.hold = true;
+			const [jobId] = (await submit(rows)).batchIds;
+			current.vendor.calls.length = 0;
+			const { json } = await operate(operation, many, { jobId, waitUntil: 'now' });
+			expect(json).toMatchObject(many.map((item) => ({ ...item, jobId })));
+			expect(current.vendor.calls.length).toBeLessThan(3);
+		},
+	);
+});
+
+describe('warns as Run does', () => {
+	test('of rows that failed, once for all pages', async () => {
+		refuseBadRows();
+		const failing = rowsOf('one', 'bad', 'three');
+		const job = await submit(failing);
+		const options = { offset: '={{ $json.offset }}', limit: 2 };
+		const pages = [0, 2].map((offset) => ({ ...job, offset }));
+		const { messages } = await operate('getResults', pages, { options });
+		expect(messages).toEqual([expect.stringContaining('1 of 3 rows got no answer')]);
+		expect(messages).toEqual((await run({}, failing)).messages);
+	});
+
+	test('of a filled column that the answer replaces, once for all pages', async () => {
+		const { jobId } = await submit(rows.map((row) => ({ ...row, output: 'mine' })));
+		const options = { offset: '={{ $json.offset }}', limit: 2 };
+		const { messages } = await operate('getResults', [{}, { offset: 2 }], { jobId, options });
+		expect(messages).toEqual([expect.stringContaining("in 'output' were replaced")]);
+	});
+
+	test('of a cancelled job', async () => {
+		current.vendor.hold = true;
+		const job = await submit(rows);
+		current.vendor.progress(job.batchIds[0], 1);
+		const { messages } = await operate('getResults', (await operate('cancel', [job])).json);
+		expect(messages).toEqual([expect.stringContaining('2 of 3 rows'), 'The job was cancelled']);
+	});
+});
+
+test('says that the rows so far are not all', async () => {
+	current.vendor.hold = true;
+	const job = await submit(rows);
+	current.vendor.progress(job.batchIds[0], 2);
+	const { messages } = await operate('getResults', [job], { options: { rowsSoFar: true } });
+	expect(messages).toEqual([expect.stringContaining('3 of its 3 rows are still to come')]);
+});
+
+describe.each(['manual', 'retry'])(
+	'in a %s execution that starts from the data of an earlier one',
+	(mode) => {
+		const binary = (text) => ({ data: { data: btoa(text), mimeType: 'text/plain' } });
+		const items = rows.map((json) => ({ json, binary: binary(json.text) }));
+
+		async function stepOn(change) {
+			const [submitting, collecting] = [step('submit'), step('getResults')];
+			const first = await execute([submitting], [], { items, mode: 'manual' });
+			const { runData } = JSON.parse(JSON.stringify(first.data.resultData));
+			change?.(runData.Source[0].data.main[0]);
+			const source = { main: [{ previousNode: 'submit' }] };
+			const [node] = chain(collecting).nodes;
+			node.credentials = { openAiApi: { id: 'openAiApi-1' } };
+			const nodeExecutionStack = [{ node, data: runData.submit[0].data, source }];
+			const data = createRunExecutionData({
+				resultData: { runData },
+				executionData: { nodeExecutionStack },
+			});
+			node.parameters = {
+				...node.parameters,
+				provider: 'openai',
+				jobId: first.outputs.submit[0][0].json.jobId,
+			};
+			const lookUp = sink('Sink', "={{ $('Source').item.json.id }}");
+			return await execute([submitting, collecting, lookUp], [], { data, mode });
+		}
+
+		test('rows keep their files and their link to earlier nodes', async () => {
+			const { outputs, hints } = await stepOn();
+			expect(outputs.getResults[0].map(({ binary }) => binary)).toEqual(
+				items.map(({ binary }) => binary),
+			);
+			expect(outputs.Sink[0].map(({ json }) => json.value)).toEqual([1, 2, 3]);
+			expect(hints.getResults).toEqual([]);
+		});
+
+		test.each([
+			['are in another order', (source) => source.reverse()],
+			['are fewer', (source) => source.pop()],
+			['have another file', (source) => (source[2].binary = binary('other'))],
+		])('rows are not linked to items that now %s, and a hint says so', async (_, change) => {
+			const { outputs, hints } = await stepOn(change);
+			expect(outputs.getResults[0].map(({ pairedItem }) => pairedItem)).toEqual([0, 0, 0]);
+			expect(hints.getResults).toMatchObject([
+				{ message: expect.stringContaining('without their files') },
+			]);
+		});
+	},
+);

@@ -4,6 +4,7 @@ const { HOUR, LlmBatchStoreError, openPostgresStore } = require('../../src/batch
 const { sql } = require('../../src/batch/store/kysely');
 const { createWorld, numbered } = require('../support/job-world');
 const { available, startPostgres } = require('../support/services');
+const { describeListeners } = require('../support/listener-scenarios');
 const { describeStore } = require('../support/store-suite');
 const scenarios = require('../support/stored-job-scenarios');
 
@@ -40,7 +41,7 @@ async function startRelay({ host, port }) {
 		return () => openPostgresStore(config);
 	});
 
-	for (const describeScenarios of Object.values(scenarios)) {
+	for (const describeScenarios of [...Object.values(scenarios), describeListeners]) {
 		describeScenarios(async (settings) => createWorld({ ...settings, store: await open() }));
 	}
 

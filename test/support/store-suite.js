@@ -1,11 +1,23 @@
 // What every store must do. `createPlace()` gives a function that opens one new, empty database.
 const batch = require('../../src/batch');
 const { readChunk, writeChunks } = require('../../src/batch/store/chunks');
-const { STORE_FORMAT } = require('../../src/batch/store/migrations');
+const { MIGRATIONS, STORE_FORMAT } = require('../../src/batch/store/migrations');
 const requests = require('../../src/batch/store/requests');
 const { createWorld, numbered } = require('./job-world');
 
 const { LlmBatchStoreError, advance, createJob, isTransient, retryStoreFaults } = batch;
+
+/** Takes away the indexes and columns that the later migrations add. */
+async function toFormat1({ db }) {
+	const added = MIGRATIONS.slice(1).flatMap((migration) => migration((name) => name, {}));
+	for (const statement of added.reverse()) {
+		const [, index] = /^create index (\w+)/.exec(statement) ?? [];
+		const [, table, column] = /^alter table (\w+) add (\w+)/.exec(statement) ?? [];
+		const { schema } = db;
+		await (index ? schema.dropIndex(index) : schema.alterTable(table).dropColumn(column)).execute();
+	}
+	await db.updateTable('store_format').set({ version: 1 }).execute();
+}
 
 /** Gives `open`, which opens another store on the current test's database. */
 function describeStore(createPlace) {
@@ -29,6 +41,38 @@ function describeStore(createPlace) {
 		await close(world.context.store);
 		world.context = await world.connect({ store: await open() });
 		world.expectAnsweredOnce(await world.finish(jobId), numbered(5));
+	});
+
+	test('a store in format 1 opens whole, and its announced jobs stay announced', async () => {
+		const world = await createWorld({ store: await open() });
+		const heard = [];
+		const listen = (key) => {
+			const announce = async ({ jobId }) => void heard.push([key, jobId]);
+			const listener = { key, workflowId: 'workflow', startedAt: world.clock.time, announce };
+			return batch.listenOnce(world.context, listener, new Set());
+		};
+		await listen('known');
+		const announced = await world.plan(numbered(3), {}, { detached: true });
+		await listen('known');
+		const collected = await world.run(['collected'], {}, { detached: true });
+		await world.deliver(collected.jobId);
+		world.vendor.hold = true;
+		const running = await world.submit(numbered(3, 3), {}, { detached: true });
+		const before = await world.finish(announced);
+		await toFormat1(world.context.store);
+		await close(world.context.store);
+
+		world.context = await world.connect({ store: await open() });
+		world.vendor.release();
+		heard.length = 0;
+		world.pass(batch.MINUTE);
+		await listen('known');
+		expect(heard).toEqual([collected.jobId, running].map((jobId) => ['known', jobId]));
+		world.pass(batch.MINUTE);
+		await listen('replacement');
+		expect(heard).toHaveLength(2);
+		expect(await world.finish(announced)).toEqual(before);
+		world.expectAnsweredOnce(await world.finish(running), numbered(3, 3));
 	});
 
 	test('a store in a newer format is refused', async () => {

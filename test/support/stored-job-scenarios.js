@@ -252,6 +252,7 @@ function describeAccess(createWorld) {
 			};
 			return listenOnce(world.context, listener, new Set());
 		};
+		await listenOnce(world.context, { key: 'b', workflowId: 'workflow' }, new Set([jobId]));
 		await listen('a', () => Promise.reject(new Error('No room')));
 		world.pass(2 * MINUTE);
 		await Promise.all([listen('a'), listen('a')]);

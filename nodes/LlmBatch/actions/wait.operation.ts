@@ -1,8 +1,8 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { checkJob, isJobId, isTransient, openJob } from '../../../src/batch';
+import { checkJob, isJobId, isTransient, markAwaited, openJob } from '../../../src/batch';
 import type { BatchContext, JobSummary } from '../../../src/batch';
-import { jobItem, readJobId, showProgress } from '../items/job-item';
+import { jobItem, oncePerJob, readJobId, showProgress } from '../items/job-item';
 import { awaitJobs, openTicket } from '../parking/await-jobs';
 import type { ItemsOrTicket, Ticket } from '../parking/ticket';
 import { assertTimeToWait, readWaitSettings } from '../parking/wait-settings';
@@ -16,20 +16,21 @@ export async function wait(
 	const isSingleCheck = node.getNodeParameter('waitUntil', 0) === 'now';
 	const settings = readWaitSettings(node);
 
-	async function firstCheck(id: string): Promise<JobSummary> {
+	const firstCheck = oncePerJob(async (id) => {
+		if (isJobId(id)) await markAwaited(context, id);
 		const stored = isJobId(id) && !isSingleCheck ? await openJob(context, id) : undefined;
 		if (stored?.state === 'in_progress') {
 			assertTimeToWait(node, settings.timeoutHours, stored.settings);
 		}
 		return (await checkJob(context, id, { maySpend: !ticket })).job;
-	}
+	});
 
 	// The first check shows which items name no job, so that under "Continue" the others go on.
 	const jobs = new Map<string, JobSummary | null>();
 	const ids = new Map<number, string>();
 	const checked: INodeExecutionData[] = await forEachJobItem(node, async (input, index) => {
-		const id = readJobId(node, index);
-		const job = await firstCheck(id).catch((error: unknown) => {
+		const id = await readJobId(node, context, index);
+		const job = await firstCheck(id, index).catch((error: unknown) => {
 			if (isSingleCheck || !isTransient(error)) throw error;
 			return null;
 		});

@@ -22,10 +22,20 @@ export const jobFields: INodeProperties[] = [
 	},
 	{
 		// n8n does not tell a picker which workflow it is in, but the editor fills this in for it.
+		// Anyone can put another id here, so the picker gives nothing for it that opens a job elsewhere.
 		displayName: 'Workflow ID',
 		name: 'pickerWorkflowId',
 		type: 'hidden',
 		default: '={{ $workflow.id }}',
+	},
+	{
+		displayName: 'Discard Finished Answers',
+		name: 'discardFinished',
+		type: 'boolean',
+		default: false,
+		displayOptions: { show: { '/operation': ['cancel'] } },
+		description:
+			'Whether to cancel even where that loses answers. Gemini bills the finished rows of a cancelled batch and gives none of them. Other providers keep them.',
 	},
 ];
 

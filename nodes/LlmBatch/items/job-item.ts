@@ -1,19 +1,29 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { LlmBatchInputError, LlmBatchJobNotFoundError, type JobSummary } from '../../../src/batch';
+import { expandJobId, LlmBatchInputError, LlmBatchJobNotFoundError } from '../../../src/batch';
+import type { BatchContext, JobSummary } from '../../../src/batch';
 import { OutcomeError } from '../runtime/errors';
 import { formatCount } from '../runtime/hints';
 import { locatorPath } from '../runtime/options';
 import { rowParameter } from '../templates';
 import { toText } from '../templates/to-text';
 
-export function readJobId(node: IExecuteFunctions, index: number): string {
+export async function readJobId(node: IExecuteFunctions, context: BatchContext, index: number) {
 	const id = rowParameter(node, locatorPath(node, 'jobId'), '').text(index).trim();
-	if (id !== '') return id;
+	if (id !== '') return await expandJobId(context, node.getWorkflow().id ?? '', id);
 	throw new LlmBatchInputError(
 		`'Job ID' is empty [item ${index}]`,
 		"Connect this node to Submit Batch, or give a job's ID or the provider's ID of a batch.",
 	);
+}
+
+/** However many items name a job, `work` is done for it once, with the first one's index. */
+export function oncePerJob<Result>(work: (id: string, index: number) => Promise<Result>) {
+	const results = new Map<string, Promise<Result>>();
+	return (id: string, index: number): Promise<Result> => {
+		if (!results.has(id)) results.set(id, work(id, index));
+		return results.get(id)!;
+	};
 }
 
 /** The input item with its job's fields brought up to date. */

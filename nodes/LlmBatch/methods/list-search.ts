@@ -1,14 +1,12 @@
 import type { ILoadOptionsFunctions, INodeListSearchResult } from 'n8n-workflow';
 
-import { listJobs, type JobSummary } from '../../../src/batch';
+import { listJobs, shortJobId, type JobSummary } from '../../../src/batch';
 import { progressOf } from '../items/job-item';
 import { toNodeError } from '../runtime/errors';
 import { openAdapter, withSession } from '../runtime/session';
+import { toText } from '../templates/to-text';
 
 const matches = (text: string, filter: string) => text.toLowerCase().includes(filter.toLowerCase());
-
-const labelOf = (job: JobSummary) =>
-	`${job.submittedAt?.slice(0, 19).replace('T', ' ')} UTC, ${progressOf(job)}`;
 
 export async function searchModels(
 	node: ILoadOptionsFunctions,
@@ -27,26 +25,33 @@ export async function searchModels(
 	}
 }
 
-/** This workflow's jobs that match the search, and the jobs of the channel that it names. */
+/**
+ * The jobs of the channel that the search names, or else this workflow's jobs that match it. The
+ * workflow's id is only a claim, so its jobs are listed, and searched, by their short ids.
+ */
 export async function searchJobs(
 	node: ILoadOptionsFunctions,
 	filter = '',
 ): Promise<INodeListSearchResult> {
-	const workflowId = node.getCurrentNodeParameter('pickerWorkflowId') as string | undefined;
-	const jobs = await withSession(node, async (context) => {
-		const audience = { workflowId: workflowId ?? '' };
-		const inChannel = filter ? await listJobs(context, { ...audience, channel: filter }) : [];
-		if (inChannel.length > 0) return inChannel;
-		const own = await listJobs(context, audience);
-		return own.filter((job) => matches(`${job.jobId} ${job.model} ${labelOf(job)}`, filter));
+	const workflowId = toText(node.getCurrentNodeParameter('pickerWorkflowId'));
+	const results = await withSession(node, async (context) => {
+		const list = (channel?: string) => listJobs(context, { workflowId, channel, refresh: true });
+		const inChannel = filter ? await list(filter) : [];
+		if (inChannel.length > 0) return inChannel.map((job) => entryOf(job, job.jobId));
+		const search = shortJobId(filter) ?? filter;
+		return (await list())
+			.map((job) => entryOf(job, shortJobId(job.jobId)!))
+			.filter((entry) => matches(Object.values(entry).join(' '), search));
 	}).catch((error: unknown) => {
 		throw toNodeError(node.getNode(), error);
 	});
-	return {
-		results: jobs.map((job) => ({
-			name: labelOf(job),
-			value: job.jobId,
-			description: job.model ?? undefined,
-		})),
-	};
+	return { results };
+}
+
+function entryOf(job: JobSummary, value: string) {
+	const submitted = job.submittedAt?.slice(0, 19).replace('T', ' ');
+	// A notice may hold a whole id, so only the age is taken from it.
+	const age = job.notice?.match(/^As of .*? UTC/)?.[0];
+	const name = `${submitted} UTC, ${progressOf(job)}${age ? `. ${age}` : ''}`;
+	return { name, value, description: job.model ?? undefined };
 }

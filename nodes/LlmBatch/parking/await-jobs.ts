@@ -4,6 +4,8 @@ import {
 	cancelJob,
 	hasEnded,
 	HOUR,
+	isStillBilled,
+	LlmBatchCancelRefusedError,
 	MINUTE,
 	SECOND,
 	startWait,
@@ -87,23 +89,41 @@ async function keepChecking(
 	const onCheck = (latest: WaitState) => showProgress(node, (state = latest).jobs);
 	// Between two helpers, sending is left to the next one, where a crash does no harm.
 	const maySpend = Date.now() < shiftEndsAt;
+	let fate = 'It goes on at the vendor, and nothing is lost';
 	try {
 		const options = { ...settings, until, maySpend, onCheck, giveUpAt: timeoutAt };
 		await waitForJobs(context, jobIds, options, state);
 		if (hasEnded(state) || Date.now() < timeoutAt) return state;
-		if (settings.cancelOnTimeout) for (const id of jobIds) await cancelJob(context, id);
+		if (settings.cancelOnTimeout) fate = await cancelAll(context, jobIds, state);
 	} catch (error) {
 		throw withJobHint(withBatchIds(error, state.jobs), jobIds);
 	}
-	throw timedOut(ticket, state);
+	throw timedOut(ticket, state, fate);
 }
 
-function timedOut({ jobIds, settings }: Ticket, state: WaitState) {
+/** Cancels the jobs that have not ended, and tells what became of them. */
+async function cancelAll(context: BatchContext, jobIds: string[], { jobs }: WaitState) {
+	const goingOn: string[] = [];
+	for (const id of jobIds.filter((_, place) => jobs[place]?.status !== 'ended')) {
+		try {
+			const job = await cancelJob(context, id);
+			if (isStillBilled(job)) goingOn.push(job.notice!);
+		} catch (error) {
+			if (!(error instanceof LlmBatchCancelRefusedError)) throw error;
+			goingOn.push(error.message);
+		}
+	}
+	return goingOn.length > 0
+		? `${goingOn.join('. ')}. Nothing is lost`
+		: 'It was cancelled, and the answers that had finished are kept';
+}
+
+function timedOut({ jobIds, settings }: Ticket, state: WaitState, fate: string) {
 	const job = state.jobs.find((each) => each?.status === 'in_progress');
 	const notice = state.notice ?? job?.notice;
 	const progress = job ? ` (${progressOf(job)})` : '';
 	return new OutcomeError(
 		`The job did not end within its 'Timeout (Hours)' of ${settings.timeoutHours}${progress}${notice ? `. ${notice}` : ''}`,
-		`${settings.cancelOnTimeout ? 'It was cancelled, and the answers that had finished are kept' : 'It goes on at the vendor, and nothing is lost'}: run the node again, or use Wait for Job and Get Results with ${jobIds.join(', ')}.`,
+		`${fate}: run the node again, or use Wait for Job and Get Results with ${jobIds.join(', ')}.`,
 	);
 }

@@ -1,36 +1,14 @@
-import { randomUUID } from 'node:crypto';
+import { ExecutionCancelledError } from 'n8n-workflow';
+import type { IRun, ITriggerFunctions, ITriggerResponse } from 'n8n-workflow';
 
-import { ExecutionCancelledError, NodeOperationError } from 'n8n-workflow';
-import type { IDataObject, IRun, ITriggerFunctions, ITriggerResponse } from 'n8n-workflow';
-
-import {
-	cleanUp,
-	HOUR,
-	isTransient,
-	listenOnce,
-	listJobs,
-	parseFields,
-	recordDelivery,
-	SECOND,
-	type BatchContext,
-	type JobPauses,
-	type JobSummary,
-	type Listener,
-} from '../../../src/batch';
-import { resultItems } from '../items/result-items';
-import { parseRowOptions } from '../items/row-shape';
-import { inParts } from '../items/size-limit';
-import { pollSecondsField } from '../parking/wait-settings';
+import { cleanUp, HOUR, isTransient, listenOnce, recordDelivery, SECOND } from '../../../src/batch';
+import type { BatchContext, JobPauses, JobSummary, Listener } from '../../../src/batch';
 import { explain, toNodeError } from '../runtime/errors';
 import { assertSupported } from '../runtime/n8n-version';
 import { withSession } from '../runtime/session';
-import { toText } from '../templates/to-text';
-
-/** In the editor a person is watching. */
-const EDITOR_POLL_SECONDS = 5;
-
-/** The share of an execution that a job's rows may fill, which leaves room for the nodes after. */
-const ROW_SHARE = 0.25;
+import { failedFiring, packFiring, type Firing } from './firing';
+import { firingsOf } from './job-firings';
+import { readTriggerSettings } from './settings';
 
 export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse> {
 	try {
@@ -40,12 +18,8 @@ export async function listen(node: ITriggerFunctions): Promise<ITriggerResponse>
 		// and n8n soon gives up on a trigger that fails.
 		const isStartUp = ['init', 'leadershipChange'].includes(node.getActivationMode());
 		if (!isStartUp) await follower.session(() => Promise.resolve());
-		const closeFunction = () => Promise.resolve(follower.stop());
-		if (node.getMode() === 'manual') {
-			return { closeFunction, manualTriggerFunction: () => follower.showSample() };
-		}
 		follower.start();
-		return { closeFunction };
+		return { closeFunction: () => Promise.resolve(follower.stop()) };
 	} catch (error) {
 		throw toNodeError(node.getNode(), error);
 	}
@@ -58,22 +32,16 @@ function ignoreStop(error: unknown): undefined {
 
 class JobFollower {
 	private readonly stopped = new AbortController();
+	private readonly startedAt = Date.now();
 	private readonly busy = new Set<string>();
 	private readonly pauses: JobPauses = new Map();
 	private readonly reported = new Set<string>();
-	private readonly audience;
-	private readonly rowOptions;
-	private readonly pollSeconds;
+	private readonly settings;
 	private timer?: NodeJS.Timeout;
 	private nextCleanUpAt = 0;
 
 	constructor(private readonly node: ITriggerFunctions) {
-		const options = node.getNodeParameter('options', {}) as IDataObject;
-		const channel = toText(node.getNodeParameter('channel', '')).trim();
-		this.audience = { workflowId: node.getWorkflow().id ?? '', channel };
-		this.rowOptions =
-			node.getNodeParameter('emit') === 'rows' ? parseRowOptions(options) : undefined;
-		this.pollSeconds = parseFields(pollSecondsField, options.pollSeconds) ?? 60;
+		this.settings = readTriggerSettings(node);
 	}
 
 	/** The credential is read anew each time, so a replaced key is picked up. */
@@ -82,9 +50,10 @@ class JobFollower {
 	}
 
 	start(): void {
-		const { id, name } = this.node.getNode();
-		const key = `${this.audience.workflowId}/${id || name}`;
-		this.poll(key, this.pollSeconds, (context, job) => this.announce(context, job));
+		const round = () =>
+			void this.session((context) => this.poll(context)).catch((error) => this.report(error));
+		this.timer = setInterval(round, this.settings.pollSeconds * SECOND);
+		round();
 	}
 
 	stop(): void {
@@ -92,62 +61,56 @@ class JobFollower {
 		this.stopped.abort();
 	}
 
-	/** Shows the newest ended job, or the next one to end. The published workflow still gets it. */
-	showSample(): Promise<void> {
-		const show = async (context: BatchContext, job: JobSummary) => {
-			for await (const { items } of this.partsOf(context, job)) {
-				this.node.emit([items]);
-				break;
-			}
-			this.stop();
+	private async poll(context: BatchContext): Promise<void> {
+		const { audience, rowOptions, pollSeconds } = this.settings;
+		const { id, name } = this.node.getNode();
+		const listener: Listener = {
+			...audience,
+			key: `${audience.workflowId}/${id || name}`,
+			startedAt: this.startedAt,
+			intervalMs: pollSeconds * SECOND,
+			settings: [rowOptions?.includeInputFields, rowOptions?.inputFields],
+			announce: (job) => this.announce(context, job),
+			onFault: (jobId, error) => this.report(error, jobId),
+			onStrayJobs: () => this.reportStrayJobs(),
 		};
-		return this.session(async (context) => {
-			const [newest] = await listJobs(context, { ...this.audience, status: 'ended', limit: 1 });
-			if (newest) await show(context, newest);
-			else this.poll(randomUUID(), EDITOR_POLL_SECONDS, show);
-		});
+		await listenOnce(context, listener, this.busy, this.pauses);
+		if (Date.now() < this.nextCleanUpAt) return;
+		this.nextCleanUpAt = Date.now() + HOUR;
+		await cleanUp(context, Infinity);
 	}
 
-	private poll(
-		key: string,
-		seconds: number,
-		announce: (context: BatchContext, job: JobSummary) => Promise<void>,
-	): void {
-		const round = () =>
-			void this.session(async (context) => {
-				const listener: Listener = {
-					...this.audience,
-					key,
-					announce: (job) => announce(context, job),
-					onFault: (jobId, error) => this.report(error, jobId),
-				};
-				await listenOnce(context, listener, this.busy, this.pauses);
-				if (Date.now() < this.nextCleanUpAt) return;
-				this.nextCleanUpAt = Date.now() + HOUR;
-				await cleanUp(context, Infinity);
-			}).catch((error: unknown) => this.report(error));
-		this.timer = setInterval(round, seconds * SECOND);
-		round();
+	/** Resolves when the execution has ended or parked. */
+	private async fire(firing: Firing): Promise<IRun | undefined> {
+		this.stopped.signal.throwIfAborted();
+		const done = this.node.helpers.createDeferredPromise<IRun>();
+		this.node.emit(packFiring(firing), undefined, done);
+		return await done.promise.catch(ignoreStop);
 	}
 
-	/** Resolves when each part's execution has ended or parked, so a crash before that repeats them. */
-	private async announce(context: BatchContext, job: JobSummary): Promise<void> {
-		let isDelivered = this.rowOptions !== undefined;
-		for await (const { items } of this.partsOf(context, job)) {
-			if (items.length === 0) return;
-			this.stopped.signal.throwIfAborted();
-			const done = this.node.helpers.createDeferredPromise<IRun>();
-			this.node.emit([items], undefined, done);
-			const run = await done.promise.catch(ignoreStop);
-			isDelivered &&= run?.status === 'success';
+	private async announce(context: BatchContext, job: JobSummary) {
+		const { rowOptions } = this.settings;
+		let isDelivered = rowOptions !== undefined;
+		for await (const firing of firingsOf(context, job, rowOptions)) {
+			const run = await this.fire(firing);
+			// Where the job itself is sound, the fault is in this trigger's settings.
+			if (firing.failure) return job.failure ? undefined : 'refused';
+			// n8n does not tell how an execution ends once it has parked.
+			isDelivered &&= run?.status === 'success' || run?.status === 'waiting';
 		}
 		if (isDelivered) await recordDelivery(context, job.jobId);
+		return undefined;
 	}
 
-	private partsOf(context: BatchContext, job: JobSummary) {
-		if (!this.rowOptions) return [{ items: [{ json: { ...job } }] }];
-		const delivery = { options: this.rowOptions, withBinaries: false, pairedItem: () => undefined };
-		return inParts(resultItems(context, job, { ...delivery, onError: 'continue' }), ROW_SHARE);
+	/** The jobs may be someone else's, so nothing is said about them. */
+	private async reportStrayJobs(): Promise<void> {
+		await this.fire(
+			failedFiring({
+				message: `Jobs of ${this.settings.followed} were submitted with another provider, credential or base URL than this trigger has, and no trigger follows them`,
+				remedy:
+					"Select the credential that Submit Batch uses and publish the workflow again, and the trigger takes them. If they are not meant for this trigger, give its own jobs a 'Channel' that nothing else uses.",
+			}),
+		);
 	}
 
 	/** A lasting fault shows once as a failed execution, which also runs the error workflow. */
@@ -157,7 +120,6 @@ class JobFollower {
 		this.node.logger.warn(`LLM Batch Trigger: ${message}`);
 		if (isTransient(error) || this.reported.has(message)) return;
 		this.reported.add(message);
-		// n8n 1.x has only the log for this.
-		this.node.saveFailedExecution?.(new NodeOperationError(this.node.getNode(), message));
+		this.node.emit(packFiring(failedFiring({ message, remedy: 'The trigger keeps trying.' })));
 	}
 }

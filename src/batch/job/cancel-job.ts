@@ -1,21 +1,91 @@
-import { stopJob } from '../store';
+import { LlmBatchError } from '../contract';
+import { openBatchesHolding, stopJob, updateBatch, type BatchRecord } from '../store';
 import { checkJob } from './check-job';
-import { isJobId, openJob, type BatchContext, type JobStop, type JobSummary } from './state';
+import { isWantedElsewhere, othersWaitingFor } from './lifecycle';
+import { createJobContext, isJobId, viewJob } from './state';
+import type { BatchContext, JobContext, JobStop, JobSummary } from './state';
+
+export interface CancelOptions {
+	/** Cancels also where the vendor then gives none of the answers that had finished. */
+	discardFinished?: boolean;
+}
+
+/** Nothing was cancelled, as that would have lost answers that are paid for. */
+export class LlmBatchCancelRefusedError extends LlmBatchError {
+	constructor(id: string, finished: number) {
+		super(
+			`Job ${id} was not cancelled, because this provider would bill its finished rows (${finished} so far) and give none of their answers`,
+			"Let the job end, or use Cancel Job with 'Discard Finished Answers' on.",
+		);
+	}
+}
 
 /**
  * Sends nothing more, and cancels the batches that no other live job waits for. The job ends once
- * the vendor has settled them, with the answers that had finished.
+ * the vendor has settled them, with the answers that had finished. If a batch goes on, `notice`
+ * says why.
  */
-export async function cancelJob(context: BatchContext, id: string): Promise<JobSummary> {
-	if (isJobId(id)) {
-		const stop: JobStop = { reason: 'cancelled', message: 'The job was cancelled' };
-		await stopJob(context.store, await openJob(context, id), stop);
-	} else {
-		await context.adapter.cancelBatch(id);
+export async function cancelJob(
+	context: BatchContext,
+	id: string,
+	{ discardFinished }: CancelOptions = {},
+): Promise<JobSummary> {
+	const { adapter, store } = context;
+	const mustSpareAnswers = !adapter.features.cancelKeepsResults && !discardFinished;
+	if (!isJobId(id)) {
+		const job = mustSpareAnswers ? await checkNow(context, id) : undefined;
+		if (job?.status === 'ended') return job;
+		if (job?.counts.success) throw new LlmBatchCancelRefusedError(id, job.counts.success);
+		await adapter.cancelBatch(id);
+		return checkNow(context, id);
 	}
+
+	if (mustSpareAnswers) await checkNow(context, id);
+	const { job, batches } = await viewJob(context, id);
+	const jobContext = createJobContext(context, job, false);
+	const unshared: BatchRecord[] = [];
+	for (const batch of batches.filter(goesOn)) {
+		if (!(await isWantedElsewhere(jobContext, batch))) unshared.push(batch);
+	}
+	const finished = unshared.reduce((total, batch) => total + batch.finished_count, 0);
+	if (mustSpareAnswers && finished > 0) throw new LlmBatchCancelRefusedError(id, finished);
+
+	const stop: JobStop = { reason: 'cancelled', message: 'The job was cancelled' };
+	await stopJob(store, job, stop);
+	for (const { seq } of discardFinished ? unshared : []) {
+		await updateBatch(store, seq, { cancel: 'wanted' });
+	}
+	const summary = await checkNow(context, id);
+	if (summary.status === 'ended' && summary.terminalReason !== 'cancelled') return summary;
+	const left = (await openBatchesHolding(store, job.seq)).filter(goesOn);
+	return left.length > 0 ? withBatchesLeft(jobContext, summary, left) : summary;
+}
+
+const STILL_BILLED = 'The job was cancelled, but its rows go on at the provider and are billed';
+
+/** For what `cancelJob` gave. */
+export const isStillBilled = ({ notice }: JobSummary) => notice?.startsWith(STILL_BILLED) ?? false;
+
+const goesOn = (batch: BatchRecord) => batch.state === 'open' && batch.cancel === null;
+
+async function checkNow(context: BatchContext, id: string): Promise<JobSummary> {
 	const check = () => checkJob(context, id, { maySpend: false, urgent: true });
 	const result = await check();
 	// Unreported, a cancel that did not reach the vendor would be paid for.
 	if (result.fault) throw result.fault;
 	return result.acted ? (await check()).job : result.job;
+}
+
+async function withBatchesLeft(context: JobContext, summary: JobSummary, batches: BatchRecord[]) {
+	const others = new Set<string>();
+	for (const batch of batches) {
+		for await (const { id } of othersWaitingFor(context, batch)) others.add(id);
+	}
+	const ids = batches.map((batch) => batch.vendor_id).join(', ');
+	const reason =
+		others.size > 0
+			? `other jobs wait for the same rows. To stop the bill, also cancel ${[...others].join(', ')}`
+			: 'another job sent them, or they could not be stopped without losing finished answers';
+	const notice = `${STILL_BILLED} (${ids}), because ${reason}`;
+	return { ...summary, notice, costUsd: null, savedUsd: null };
 }

@@ -1,8 +1,9 @@
 import { HOUR, isTransient, MINUTE, SECOND } from '../contract';
-import { claimAnnouncement, unannouncedJobs, updateAnnouncement, type Audience } from '../store';
-import { startHeartbeat } from '../util';
+import { checkIn, claimAnnouncement, closeClaim, findStrayJob, renewClaim } from '../store';
+import { unannouncedJobs, updateJob, type Audience } from '../store';
+import { digestOf, startHeartbeat } from '../util';
 import { advance } from './advance';
-import type { BatchContext, JobSummary } from './state';
+import { openJob, type BatchContext, type JobSummary } from './state';
 
 /** How long a listener that died while announcing a job keeps others from announcing it. */
 const CLAIM = MINUTE;
@@ -11,16 +12,27 @@ const RENEW_EVERY = 15 * SECOND;
 const FIRST_PAUSE = 2 * MINUTE;
 const LONGEST_PAUSE = HOUR;
 
+/** A listener counts as gone once it has missed two rounds by this much. */
+const LATE_BY = 2 * MINUTE;
+
 /** By job id: how long a job is left alone after a fault that waiting does not cure. */
 export type JobPauses = Map<string, { ms: number; until: number }>;
 
 export interface Listener extends Audience {
-	/** Each listener is told of each job once. */
+	/** Each listener is told of each job once, unless another was told of it before this one began. */
 	key: string;
+	/** When its first round was, since the program started. */
+	startedAt?: number;
+	/** The time between its rounds. */
+	intervalMs?: number;
+	/** JSON values. A job that it has refused is offered again when they change. */
+	settings?: unknown;
 	/** The job counts as announced when this resolves. After a crash before that, it is again. */
-	announce(job: JobSummary): Promise<void>;
+	announce(job: JobSummary): Promise<void | 'refused'>;
 	/** A job that cannot be advanced or announced now. It is tried again in a later round. */
 	onFault(jobId: string, error: unknown): void;
+	/** Told once for each other credential whose jobs for this audience nobody follows. */
+	onStrayJobs?(): Promise<void>;
 }
 
 /**
@@ -35,10 +47,15 @@ export async function listenOnce(
 	pauses: JobPauses = new Map(),
 ) {
 	const { store, clock, credentialKey } = context;
-	const viewer = { credentialKey, workflowId: listener.workflowId, channel: listener.channel };
-	const jobs = await unannouncedJobs(store, listener.key, viewer, clock.now());
+	const { key, workflowId, channel, startedAt = 0, intervalMs = MINUTE } = listener;
+	const settings = digestOf(JSON.stringify([credentialKey, listener.settings]));
+	const claimant = { key, workflowId, channel, credentialKey, settings };
+	const now = clock.now();
+	const patience = 2 * intervalMs + LATE_BY;
+	const since = await checkIn(store, claimant, { now, startedAt, liveUntil: now + patience });
+
 	const announcements: Promise<void>[] = [];
-	for (const { id, seq, state } of jobs) {
+	for (const { id, seq, state } of await unannouncedJobs(store, claimant, since, now)) {
 		if (busy.has(id) || context.signal?.aborted) continue;
 		const pause = pauses.get(id);
 		if (pause && state !== 'ended' && clock.now() < pause.until) continue;
@@ -51,7 +68,7 @@ export async function listenOnce(
 			throw error;
 		});
 		const announced = ended
-			.then((job) => job && announceOnce(seq, job))
+			.then((job) => job && once(seq, () => listener.announce(job)))
 			.catch((error: unknown) => listener.onFault(id, error))
 			.finally(() => busy.delete(id));
 		announcements.push(announced);
@@ -60,18 +77,28 @@ export async function listenOnce(
 	}
 	await Promise.all(announcements);
 
-	async function announceOnce(seq: number, job: JobSummary): Promise<void> {
-		const claim = { listener: listener.key, job: seq };
+	// The listener or the wait that a job is meant for has had a round's time to show itself.
+	const roundAgo = now - intervalMs;
+	if (!listener.onStrayJobs || startedAt > roundAgo) return;
+	// After a restart every listener is late, so none counts as gone at first.
+	const liveAt = now < startedAt + patience ? 0 : now;
+	const stray = await findStrayJob(store, claimant, roundAgo, liveAt);
+	if (stray) await once(stray.seq, () => listener.onStrayJobs!().then(() => 'refused'));
+
+	async function once(job: number, tell: () => Promise<void | 'refused'>): Promise<void> {
+		const claim = { listener: key, job, settings };
 		if (!(await claimAnnouncement(store, claim, clock.now(), clock.now() + CLAIM))) return;
-		const renew = () => updateAnnouncement(store, claim, clock.now() + CLAIM);
+		const renew = () => renewClaim(store, claim, clock.now() + CLAIM);
 		const stopRenewing = startHeartbeat(RENEW_EVERY, renew);
-		try {
-			await listener.announce(job);
-		} finally {
-			stopRenewing();
-		}
-		await updateAnnouncement(store, claim, null);
+		const outcome = await Promise.resolve().then(tell).finally(stopRenewing);
+		await closeClaim(store, claim, outcome === 'refused');
 	}
+}
+
+/** Records that someone waits for the job, so that no listener reports it as a stray. */
+export async function markAwaited(context: BatchContext, jobId: string): Promise<void> {
+	const { seq, awaited } = await openJob(context, jobId);
+	if (!awaited) await updateJob(context.store, seq, { awaited: 1 });
 }
 
 async function advanceFully(context: BatchContext, jobId: string): Promise<JobSummary | undefined> {

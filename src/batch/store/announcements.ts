@@ -1,33 +1,40 @@
-import { visibleJobs, type Viewer } from './jobs';
+import { jobsOf } from './jobs';
+import { audienceOf, type Follower } from './listeners';
 import type { Sql } from './store';
-import type { Tables } from './tables';
+
+/** `settings` stands for all that decides whether the listener can take a job. */
+type Claimant = Follower & { settings: string };
+
+/** Jobs that were left running for someone to collect. A trial in the editor is not among them. */
+const detachedJobs = (sql: Sql, follower: Follower) =>
+	jobsOf(sql, follower).where('detached', '=', 1).where('from_editor', '=', 0);
 
 /**
- * The jobs left running that this listener has not announced. A new listener does not replay jobs
- * that had ended and been collected before it first listened.
+ * The jobs that this listener has yet to announce. Of those that had ended before `since`, it gets
+ * only the ones that nobody had announced or collected.
  */
-export async function unannouncedJobs(sql: Sql, listener: string, viewer: Viewer, now: number) {
-	await sql.db
-		.insertInto('listeners')
-		.values({ key: listener, since: now })
-		.onConflict((conflict) => conflict.doNothing())
-		.execute();
-	return visibleJobs(sql, viewer)
-		.where('detached', '=', 1)
+export function unannouncedJobs(sql: Sql, claimant: Claimant, since: number, now: number) {
+	return detachedJobs(sql, claimant)
+		.where('credential_key', '=', claimant.credentialKey)
 		.where(({ eb, and, or, not, exists, selectFrom }) => {
-			const announcements = selectFrom('announcements')
-				.select('job')
-				.whereRef('job', '=', 'jobs.seq')
-				.where('listener', '=', listener);
+			const claims = selectFrom('announcements').select('job').whereRef('job', '=', 'jobs.seq');
+			const own = claims.where('listener', '=', claimant.key);
+			const done = own
+				.where('claimed_until', 'is', null)
+				.where((eb) => eb('refused_with', 'is', null).or('refused_with', '=', claimant.settings));
+			const takenEarlier = claims
+				.where('claimed_at', '<', since)
+				.where('refused_with', 'is', null)
+				.where((eb) => eb('claimed_until', 'is', null).or('claimed_until', '>=', now));
 			const receipts = selectFrom('receipts').select('job').whereRef('job', '=', 'jobs.seq');
-			const since = selectFrom('listeners').select('since').where('key', '=', listener);
+			const uncollected = and([eb('delivered', '=', 0), not(exists(receipts))]);
+			const interrupted = own.where('claimed_until', 'is not', null);
 			return and([
-				not(exists(announcements.where('claimed_until', 'is', null))),
+				not(exists(done)),
 				or([
 					eb('ended_at', 'is', null),
 					eb('ended_at', '>=', since),
-					exists(announcements),
-					and([eb('delivered', '=', 0), not(exists(receipts))]),
+					and([not(exists(takenEarlier)), or([uncollected, exists(interrupted)])]),
 				]),
 			]);
 		})
@@ -35,30 +42,80 @@ export async function unannouncedJobs(sql: Sql, listener: string, viewer: Viewer
 		.execute();
 }
 
-type Claim = Omit<Tables['announcements'], 'claimed_until'>;
+/**
+ * A job of the listener's channel or workflow that it cannot open, and that nobody else follows,
+ * waits for or has collected. Once it has refused one, it gets no more of that credential.
+ */
+export function findStrayJob(sql: Sql, claimant: Claimant, createdBy: number, liveAt: number) {
+	const { db } = sql;
+	const followed = db
+		.selectFrom('listeners')
+		.select('credential_key')
+		.where('audience', '=', audienceOf(claimant))
+		.where('live_until', '>', liveAt);
+	const refused = db
+		.selectFrom('announcements')
+		.innerJoin('jobs as refused', 'refused.seq', 'announcements.job')
+		.select('refused.credential_key')
+		.where('listener', '=', claimant.key)
+		.where('refused_with', '=', claimant.settings);
+	const announced = db.selectFrom('announcements').select('job').where('refused_with', 'is', null);
+	return detachedJobs(sql, claimant)
+		.where('credential_key', '!=', claimant.credentialKey)
+		.where('credential_key', 'not in', followed)
+		.where('credential_key', 'not in', refused)
+		.where('created_at', '<=', createdBy)
+		.where('awaited', '=', 0)
+		.where('delivered', '=', 0)
+		.where('stop', 'is', null)
+		.where('seq', 'not in', announced.where('claimed_until', 'is', null))
+		.where('seq', 'not in', db.selectFrom('receipts').select('job'))
+		.orderBy('seq', 'desc')
+		.limit(1)
+		.executeTakeFirst();
+}
 
-/** False if the job has been announced, or another process is announcing it. */
+export interface Claim {
+	listener: string;
+	job: number;
+	settings: string;
+}
+
+/** False if the listener is done with the job, or another process is announcing it. */
 export async function claimAnnouncement({ db }: Sql, claim: Claim, now: number, until: number) {
+	const { listener, job, settings } = claim;
+	const claiming = { claimed_at: now, claimed_until: until, refused_with: null };
 	const claimed = await db
 		.insertInto('announcements')
-		.values({ ...claim, claimed_until: until })
+		.values({ listener, job, ...claiming })
 		.onConflict((conflict) =>
 			conflict
 				.columns(['job', 'listener'])
-				.doUpdateSet({ claimed_until: until })
-				.where('announcements.claimed_until', '<', now),
+				.doUpdateSet(claiming)
+				.where((eb) =>
+					eb('announcements.claimed_until', '<', now).or(
+						'announcements.refused_with',
+						'!=',
+						settings,
+					),
+				),
 		)
 		.returning('job')
 		.executeTakeFirst();
 	return claimed !== undefined;
 }
 
-/** Extends a claim, or with null records that the job has been announced. */
-export async function updateAnnouncement({ db }: Sql, claim: Claim, until: number | null) {
-	await db
+const openClaim = ({ db }: Sql, { listener, job }: Claim) =>
+	db
 		.updateTable('announcements')
-		.set({ claimed_until: until })
-		.where((eb) => eb.and(claim))
-		.where('claimed_until', 'is not', null)
-		.execute();
+		.where((eb) => eb.and({ listener, job }))
+		.where('claimed_until', 'is not', null);
+
+export async function renewClaim(sql: Sql, claim: Claim, until: number): Promise<void> {
+	await openClaim(sql, claim).set({ claimed_until: until }).execute();
+}
+
+export async function closeClaim(sql: Sql, claim: Claim, isRefused: boolean): Promise<void> {
+	const refusal = isRefused ? claim.settings : null;
+	await openClaim(sql, claim).set({ claimed_until: null, refused_with: refusal }).execute();
 }

@@ -3,6 +3,7 @@ export * from './batches';
 export * from './chunks';
 export * from './jobs';
 export * from './links';
+export * from './listeners';
 export * from './purge';
 export * from './requests';
 export * from './rounds';

@@ -56,15 +56,26 @@ export function readJobs(sql: Sql, seqs: readonly number[]): Promise<JobRecord[]
 	return plannedJobs(sql).where(sql.isOneOf('seq', seqs)).execute();
 }
 
-export function visibleJobs(sql: Sql, { credentialKey, workflowId, channel }: Viewer) {
-	const jobs = plannedJobs(sql).where('credential_key', '=', credentialKey);
+/** Of every credential. */
+export function jobsOf(sql: Sql, { workflowId, channel }: Audience) {
+	const jobs = plannedJobs(sql);
 	return channel ? jobs.where('channel', '=', channel) : jobs.where('workflow_id', '=', workflowId);
 }
 
+const visibleJobs = (sql: Sql, viewer: Viewer) =>
+	jobsOf(sql, viewer).where('credential_key', '=', viewer.credentialKey);
+
 /** The newest first. */
-export function listVisibleJobs(sql: Sql, viewer: Viewer, limit: number, status?: JobState) {
-	const jobs = visibleJobs(sql, viewer).orderBy('seq', 'desc').limit(limit);
-	return (status ? jobs.where('state', '=', status) : jobs).execute();
+export function listVisibleJobs(sql: Sql, viewer: Viewer, limit?: number, status?: JobState) {
+	return visibleJobs(sql, viewer)
+		.$if(status !== undefined, (jobs) => jobs.where('state', '=', status!))
+		.$if(limit !== undefined, (jobs) => jobs.limit(limit!))
+		.orderBy('seq', 'desc')
+		.execute();
+}
+
+export function findVisibleJob(sql: Sql, viewer: Viewer, idPrefix: string) {
+	return visibleJobs(sql, viewer).where('id', 'like', `${idPrefix}%`).executeTakeFirst();
 }
 
 /** The other running jobs that wait for a request in this batch. */
@@ -83,6 +94,16 @@ export function jobsSharingBatch(sql: Sql, job: JobKey, batch: number) {
 			),
 		)
 		.execute();
+}
+
+/** The batches that hold a request of this job now, whoever sent them, also once it has ended. */
+export function openBatchesHolding({ db }: Sql, job: number) {
+	const holders = db
+		.selectFrom('links')
+		.innerJoin('requests', 'requests.id', 'links.request')
+		.select('requests.batch')
+		.where('links.job', '=', job);
+	return db.selectFrom('batches').selectAll().where('seq', 'in', holders).execute();
 }
 
 export async function addReceipt({ db }: Sql, job: number, executionId: string): Promise<void> {

@@ -6,7 +6,7 @@ import type { Tables } from './tables';
 type Migration = (table: (name: keyof Tables) => string, backend: SqlBackend) => string[];
 
 /** A released migration never changes: add the next one. */
-const MIGRATIONS: Migration[] = [
+export const MIGRATIONS: Migration[] = [
 	(table, { serialKey }) => [
 		`create table ${table('scopes')} (key text primary key, version bigint not null)`,
 		`create table ${table('jobs')} (
@@ -65,6 +65,14 @@ const MIGRATIONS: Migration[] = [
 		`alter table ${table('batches')} add worst_cost float8 not null default 0`,
 		`alter table ${table('batches')} add output_cap integer`,
 		`alter table ${table('batches')} add unpriced_count integer not null default 0`,
+		`alter table ${table('batches')} add polled_at float8`,
+		`alter table ${table('jobs')} add awaited integer not null default 0`,
+		`alter table ${table('listeners')} add credential_key text`,
+		`alter table ${table('listeners')} add audience text`,
+		`alter table ${table('listeners')} add seen_at float8 not null default 0`,
+		`alter table ${table('listeners')} add live_until float8 not null default 0`,
+		`alter table ${table('announcements')} add claimed_at float8 not null default 0`,
+		`alter table ${table('announcements')} add refused_with text`,
 	],
 ];
 

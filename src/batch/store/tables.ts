@@ -47,6 +47,8 @@ export interface Tables {
 		run_key: string | null;
 		/** Left running for someone else to collect. */
 		detached: number;
+		/** Someone has waited for it, so it needs no listener. */
+		awaited: Generated<number>;
 		state: 'planning' | 'in_progress' | 'ended';
 		/** JSON, frozen at submit. */
 		settings: string;
@@ -122,6 +124,8 @@ export interface Tables {
 		ruled_out: Generated<string>;
 		/** The vendor's count of finished requests while the batch runs. */
 		finished_count: Generated<number>;
+		/** When the vendor last said that it was running. */
+		polled_at: number | null;
 		billed_count: Generated<number>;
 		input_tokens: Generated<number>;
 		output_tokens: Generated<number>;
@@ -144,10 +148,28 @@ export interface Tables {
 	/** An execution that was given a job's rows, and whose fate is not known yet. */
 	receipts: { job: number; execution_id: string };
 
-	listeners: { key: string; since: number };
+	listeners: {
+		key: string;
+		/** When it began to follow what it follows now. */
+		since: number;
+		/** Null, like `audience`, for a listener last seen in format 1. */
+		credential_key: string | null;
+		/** The channel or the workflow that it follows. */
+		audience: string | null;
+		seen_at: number;
+		/** It counts as gone if it has not been seen again by then. */
+		live_until: number;
+	};
 
-	/** A listener's claim on an ended job; without `claimed_until` it has been announced. */
-	announcements: { listener: string; job: number; claimed_until: number | null };
+	/** A listener's claim on a job; without `claimed_until` the listener is done with it. */
+	announcements: {
+		listener: string;
+		job: number;
+		claimed_at: number;
+		claimed_until: number | null;
+		/** The settings with which the listener could not take the job. With others it is due again. */
+		refused_with: string | null;
+	};
 }
 
 export type JobRecord = Selectable<Tables['jobs']>;

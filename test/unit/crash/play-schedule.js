@@ -166,7 +166,9 @@ class Play {
 		await this.simulation.sleep(seconds * SECOND);
 		this.cancelled.add(jobId);
 		await this.inProcess({}, (context) =>
-			batch.cancelJob(context, jobId).catch((error) => assert.ok(error.isTransient, error)),
+			batch
+				.cancelJob(context, jobId, { discardFinished: true })
+				.catch((error) => assert.ok(error.isTransient, error)),
 		);
 	}
 

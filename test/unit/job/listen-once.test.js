@@ -1,5 +1,8 @@
 const { DAY, MINUTE, listenOnce, openJob } = require('../../../src/batch');
 const { START, createWorld, numbered } = require('../../support/job-world');
+const { describeListeners } = require('../../support/listener-scenarios');
+
+describeListeners(createWorld);
 
 test('a listener tries a job with a lasting fault ever more rarely, and lets it expire', async () => {
 	const world = await createWorld();

@@ -21,14 +21,13 @@ export async function* followBatch(context: JobContext, unsettled: BatchRecord):
 }
 
 async function* poll(context: JobContext, polled: BatchRecord, vendorId: string): Phase {
-	const { adapter, store } = context;
+	const { adapter, store, clock } = context;
 	const state = await adapter.getBatch(vendorId);
 	if (IN_PROGRESS_STATUSES.has(state.status)) {
 		const finished = state.counts ? state.counts.succeeded + state.counts.failed : 0;
-		if (finished !== polled.finished_count) {
-			await updateBatch(store, polled.seq, { finished_count: finished });
-		}
-		return yield* cancelIfDue(context, polled, vendorId);
+		const news = { finished_count: finished, polled_at: clock.now() };
+		await updateBatch(store, polled.seq, news);
+		return yield* cancelIfDue(context, { ...polled, ...news }, vendorId);
 	}
 
 	// Read again: another execution may have landed it, or been the one that cancelled it.
@@ -47,9 +46,12 @@ async function* cancelIfDue(context: JobContext, batch: BatchRecord, vendorId: s
 	const { adapter, store, clock, job } = context;
 	if (batch.cancel === 'sent') return;
 	if (batch.cancel === null) {
-		const isOverdue = tierAt(job, clock.now()) !== 'batch' && adapter.features.cancelKeepsResults;
+		const { cancelKeepsResults } = adapter.features;
+		const isOverdue = tierAt(job, clock.now()) !== 'batch' && cancelKeepsResults;
 		const isDue = job.stop?.reason === 'cancelled' || isOverdue;
-		if (!isDue || (await isWantedElsewhere(context, batch))) return;
+		// Paid answers are given up only by `cancelJob`, where someone has agreed to it.
+		const losesAnswers = !cancelKeepsResults && batch.finished_count > 0;
+		if (!isDue || losesAnswers || (await isWantedElsewhere(context, batch))) return;
 		// Recorded first, so that whoever lands the batch knows that the cancel was ours.
 		await updateBatch(store, batch.seq, { cancel: 'wanted' });
 	}
@@ -58,22 +60,26 @@ async function* cancelIfDue(context: JobContext, batch: BatchRecord, vendorId: s
 	yield { kind: 'acted' };
 }
 
-/** Whether another live job, not past its own deadline, waits for a row of this batch. */
 export async function isWantedElsewhere(context: JobContext, batch: BatchRecord): Promise<boolean> {
-	const { store, clock, job } = context;
+	const { job } = context;
 	// A job of the standard tier sends no batch, so this one is another run's to cancel.
 	if (job.settings.tier === 'standard' && batch.job !== job.seq) return true;
+	return !(await othersWaitingFor(context, batch).next()).done;
+}
+
+/** The other live jobs, not past their own deadline, that wait for a row of this batch. */
+export async function* othersWaitingFor(context: JobContext, batch: BatchRecord) {
+	const { store, clock, job } = context;
 	for (const other of (await jobsSharingBatch(store, job, batch.seq)).map(parseJob)) {
-		if (tierAt(other, clock.now()) === 'batch' && (await isLive(context, other))) return true;
+		if (tierAt(other, clock.now()) === 'batch' && (await isLive(context, other))) yield other;
 	}
-	return false;
 }
 
 async function* handleNotFound(context: JobContext, batch: BatchRecord): Phase {
 	const lost = `The vendor does not find batch ${batch.vendor_id} or its results`;
 	if (await trackNotFound(context, batch, true)) {
 		const advice = `${lost}, and this row may have been billed. If the key was changed to another project's, change it back and use Get Results with that ID.`;
-		await failBatch(context, batch, failed('missing', advice, 'billed'));
+		await failBatch(context, batch, failed('missing', advice, 'billed', 'job'));
 	} else {
 		yield { kind: 'notice', text: `${lost} (it will be tried again)` };
 	}
