@@ -54,9 +54,9 @@ describe('input as people have it', () => {
 
 		const stored = await operate('getResults', [await submit([row])]);
 		expect(stored.items).toEqual([answered(JSON.parse(JSON.stringify(row)), 0, 0)]);
-		const options = { inputFields: '__proto__, a.b', metadata: 'none' };
+		const options = { inputFields: 'constructor, a.b', metadata: 'none' };
 		const { json } = await run({ options }, [row]);
-		expect(Object.keys(json[0])).toEqual(['__proto__', 'a.b', 'output']);
+		expect(Object.keys(json[0])).toEqual(['constructor', 'a.b', 'output']);
 	});
 
 	test('a BigInt is sent and stored as its digits', async () => {
@@ -180,8 +180,8 @@ describe('attachments', () => {
 			[file(PNG), null],
 			[file('%PDF-1.4', 'Application/PDF; x=1'), null],
 			[undefined, "no binary field 'data'"],
-			[file('a,b', 'text/csv'), 'is text/csv'],
-			[file(PNG, null), 'of an unknown type'],
+			[file('<html>Sign in', 'application/pdf'), 'holds text: <html>Sign in'],
+			[file([0, 1, 2], null), 'of an unknown type'],
 			[file(PNG, 'image/png', { bytes: 21e6 }), '21000000 bytes'],
 			[file(''), 'is empty'],
 		];

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { isUnset, LlmBatchInputError } from '../../../src/batch';
+import { describeError, isUnset, LlmBatchInputError, parseLenientJson } from '../../../src/batch';
 import type {
 	BatchAdapter,
 	BatchRequest,
@@ -10,11 +10,18 @@ import type {
 	JobRow,
 	OutputFormat,
 } from '../../../src/batch';
-import { locatorPath } from '../runtime/options';
-import { rowParameter } from '../templates';
-import { isBlank } from '../templates/is-blank';
-import { AttachmentError, AttachmentReader } from './attachments';
-import { checkPrompt } from './check-prompt';
+import { addHint } from '../runtime/hints';
+import { inspectPrompt, RowError } from '../templates';
+import { AttachmentReader } from './attachments/attachment-reader';
+import { checkJobOptions } from './check-job-parameters';
+import { checkRowParameters } from './check-row-parameters';
+import {
+	isTrue,
+	readRowParameters,
+	type NamedParameter,
+	type RowParameters,
+} from './row-parameters';
+import { SameRequests } from './same-requests';
 
 /** Expressions that n8n must evaluate are slow, so the event loop gets a turn this often. */
 const LONGEST_STRETCH_MS = 40;
@@ -28,56 +35,67 @@ export async function* readInputRows(
 	adapter: BatchAdapter,
 	options: JobOptions & { output: OutputFormat },
 ): AsyncIterable<JobRow> {
-	const items = node.getInputData();
-	const inspection = checkPrompt(node, options);
-	const attachments = AttachmentReader.of(node, adapter, options.output.kind === 'embedding');
-	const signal = node.getExecutionCancelSignal();
-	const readRequest = requestReader(node);
-	const skipIf = rowParameter(node, 'options.skipIf', false);
-	let pauseAt = performance.now() + LONGEST_STRETCH_MS;
+	checkJobOptions(node);
+	const parameters = readRowParameters(node, options.output);
+	const attachments = AttachmentReader.of(node, adapter, parameters, options.output);
+	await checkRowParameters(node, parameters, options);
 
-	for (const [index, { json, binary }] of items.entries()) {
-		if (performance.now() > pauseAt) {
-			await setImmediate(undefined, { signal });
-			pauseAt = performance.now() + LONGEST_STRETCH_MS;
-		}
-		const data: StoredItem = binary ? [json, binary] : [json];
-		if (isTrue(skipIf.value(index))) {
-			yield { data, status: 'skipped', reason: "'Skip If' is true for this row" };
-			continue;
+	const signal = node.getExecutionCancelSignal();
+	const readRequest = requestReader(parameters);
+	const prompt = inspectPrompt(node, 'prompt');
+	// Under a prompt such as "Describe this image", a row with no file has nothing to ask about.
+	const needsFile =
+		attachments !== undefined &&
+		!['prompt', 'systemPrompt', 'options.earlierTurns'].some(
+			(name) => inspectPrompt(node, name).readsRow,
+		);
+	const sameRequests = new SameRequests();
+
+	async function readRow(index: number, data: StoredItem): Promise<JobRow> {
+		if (isTrue(parameters.skipIf.value(index))) {
+			return { data, status: 'skipped', reason: "'Skip If' is true for this row" };
 		}
 		const request = readRequest(index);
-		try {
-			if (attachments) request.attachments = await attachments.read(index);
-		} catch (error) {
-			if (!(error instanceof AttachmentError)) throw error;
-			yield { data, status: 'error', reason: error.message };
-			continue;
+		const isBlank = needsFile || prompt.isBlankRow(index, request.prompt);
+		const hasFile = attachments && (await attachments.addTo(request, index, isBlank));
+		if (isBlank && !hasFile) {
+			const lacking = needsFile ? 'no attachment' : 'nothing to put in the prompt';
+			return { data, status: 'skipped', reason: `The row has ${lacking}` };
 		}
-		const isEmpty = !request.attachments?.length && inspection.isBlankRow(index, request.prompt);
-		yield isEmpty
-			? { data, status: 'skipped', reason: 'The row has nothing to put in the prompt' }
-			: { data, request };
+		sameRequests.add(data, request);
+		return { data, request };
+	}
+
+	let pauseAt = performance.now() + LONGEST_STRETCH_MS;
+	try {
+		for (const [index, { json, binary }] of node.getInputData().entries()) {
+			if (performance.now() > pauseAt) {
+				await setImmediate(undefined, { signal });
+				pauseAt = performance.now() + LONGEST_STRETCH_MS;
+			}
+			const data: StoredItem = binary ? [json, binary] : [json];
+			let row: JobRow;
+			try {
+				row = await readRow(index, data);
+			} catch (error) {
+				if (!(error instanceof RowError)) throw error;
+				row = { data, status: 'error', reason: describeError(error) };
+			}
+			yield row;
+		}
+	} finally {
+		// With 'Test Rows' the reading stops early.
+		for (const warning of [sameRequests.warning(), attachments?.warning()]) {
+			if (warning) addHint(node, warning, 'warning');
+		}
 	}
 }
 
-/** A spreadsheet gives its booleans and numbers as text. */
-const isTrue = (value: unknown) =>
-	typeof value === 'string'
-		? !/^\s*(false|0)?\s*$/i.test(value)
-		: Boolean(value) && !isBlank(value);
-
 /** The library checks the values, and names the field and the item of one that is wrong. */
-function requestReader(node: IExecuteFunctions): (index: number) => BatchRequest {
-	const model = rowParameter(node, locatorPath(node, 'model'), '');
-	const prompt = rowParameter(node, 'prompt', '');
-	const systemPrompt = rowParameter(node, 'systemPrompt', '');
-	const option = (name: string) => rowParameter(node, `options.${name}`, undefined);
-	const maxTokens = option('maxTokens');
-	const temperature = option('temperature');
-	const reasoningEffort = option('reasoningEffort');
-	const params = jsonReader(node, 'requestParams', 'Request Parameters');
-	const turns = jsonReader(node, 'earlierTurns', 'Earlier Turns');
+function requestReader(parameters: RowParameters): (index: number) => BatchRequest {
+	const { prompt, model, systemPrompt, maxTokens, temperature, reasoningEffort } = parameters;
+	const params = jsonReader(parameters.requestParams);
+	const turns = jsonReader(parameters.earlierTurns);
 	return (index) =>
 		({
 			prompt: prompt.text(index),
@@ -92,21 +110,18 @@ function requestReader(node: IExecuteFunctions): (index: number) => BatchRequest
 }
 
 /** Takes JSON text or a value from an expression. The same text gives the same object. */
-function jsonReader(node: IExecuteFunctions, name: string, label: string) {
-	const parameter = rowParameter(node, `options.${name}`, undefined);
+function jsonReader(parameter: NamedParameter) {
 	let last: { text: string; value: unknown } | undefined;
 	return (index: number): unknown => {
 		const text = parameter.value(index);
 		if (isUnset(text)) return undefined;
 		if (typeof text !== 'string') return text;
 		try {
-			if (text !== last?.text) last = { text, value: JSON.parse(text) };
+			if (text !== last?.text) last = { text, value: parseLenientJson(text, parameter.label) };
 			return last.value;
 		} catch (error) {
-			throw new LlmBatchInputError(
-				`'${label}' is not valid JSON [item ${index}]: ${(error as Error).message}`,
-				'Correct it, or build it with an expression that gives an object. Nothing was sent.',
-			);
+			const { message, remedy } = error as LlmBatchInputError;
+			throw new LlmBatchInputError(`${message} [item ${index}]`, remedy);
 		}
 	};
 }

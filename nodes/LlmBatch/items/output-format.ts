@@ -10,13 +10,15 @@ import {
 	type FieldDefinition,
 	type OutputFormat,
 } from '../../../src/batch';
+import { checkOutputParameters } from './check-job-parameters';
 
 type FormField = Omit<FieldDefinition, 'allowedValues'> & {
 	allowedValues?: { values?: FieldDefinition['allowedValues'] };
 };
 
-/** One format serves the whole job, so an expression in it is read from the first item. */
+/** One format serves the whole job, so an expression in it must give the same for every item. */
 export function readOutputFormat(node: IExecuteFunctions): OutputFormat {
+	checkOutputParameters(node);
 	const type = node.getNodeParameter('outputType', 0) as string;
 	switch (type) {
 		case 'text':

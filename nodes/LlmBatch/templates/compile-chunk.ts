@@ -1,60 +1,60 @@
+import type { AnyNode } from 'acorn';
 import type { IExecuteFunctions } from 'n8n-workflow';
-import { QUOTED, readPath, SPACE } from './path';
+import { argumentsOf, isKey, spell, toChain, type Step } from './chain';
+import type { Path } from './path';
 import { ASK_N8N, isOrdinaryKey, isPlainData, readPlainData } from './plain-data';
-import { evaluateChunks, type Chunk } from './template';
+import { evaluate, type Chunk } from './template';
 
 /** Gives a chunk's value for one row as plain data, or `ASK_N8N`. */
 export type ChunkReader = (itemIndex: number) => unknown;
 
-const ROW = new RegExp(String.raw`^${SPACE}\$json`);
-const STRINGIFY = new RegExp(
-	String.raw`^${SPACE}JSON\.stringify\(([^]*?)(?:,${SPACE}null,${SPACE}(\d))?\)${SPACE}$`,
-);
-const SAME_FOR_EVERY_ROW = new RegExp(
-	String.raw`^${SPACE}(?:\$vars|\$env|\$workflow|\$\((?:${QUOTED})\)\.(?:first|last)\(\))`,
-);
-const NOTHING = new RegExp(`^${SPACE}$`);
+const SAME_FOR_EVERY_ROW =
+	/^(?:\$vars|\$env|\$workflow|\$\(text\)\.(?:first|last)\(\))(?:\.[\w$]*)*$/;
 
-/** The path after `root`, if the code holds nothing else. */
-function wholePath(root: RegExp, code: string) {
-	const start = root.exec(code)?.[0].length;
-	if (start === undefined) return undefined;
-	const { path, rest } = readPath(code, start);
-	return NOTHING.test(rest) && path.every((key) => isOrdinaryKey(String(key))) ? path : undefined;
-}
+const isPlainPath = (steps: Step[]): steps is Path =>
+	steps.every((step) => isKey(step) && isOrdinaryKey(String(step)));
 
 export function isSameForEveryRow(chunk: Chunk): boolean {
-	return chunk.type === 'text' || wholePath(SAME_FOR_EVERY_ROW, chunk.text) !== undefined;
+	if (chunk.type === 'text') return true;
+	return chunk.syntax !== undefined && SAME_FOR_EVERY_ROW.test(spell(toChain(chunk.syntax)));
 }
 
 /** A reader that does without n8n's evaluator on each row, if the chunk is simple enough. */
 export function compileChunk(context: IExecuteFunctions, chunk: Chunk): ChunkReader | undefined {
-	if (chunk.type === 'text') return () => chunk.text;
-	if (!chunk.hasClosingBrackets) return undefined;
-
-	if (isSameForEveryRow(chunk)) {
-		let known: { value: unknown } | undefined;
-		return (itemIndex) => {
-			if (!known) {
-				const value = evaluateChunks(context, [chunk], itemIndex);
-				known = { value: isPlainData(value) ? value : ASK_N8N };
-			}
-			return known.value;
-		};
+	if (chunk.type === 'text') return () => chunk.source;
+	if (!isSameForEveryRow(chunk)) {
+		const { syntax } = chunk;
+		return syntax && (compileField(context, syntax) ?? compileStringify(context, syntax));
 	}
 
-	const stringify = STRINGIFY.exec(chunk.text);
-	const path = wholePath(ROW, stringify?.[1] ?? chunk.text);
-	if (!path) return undefined;
-
-	const items = context.getInputData();
-	const read: ChunkReader = (itemIndex) => {
-		const item = items[itemIndex];
-		return item ? readPlainData(item.json, path) : ASK_N8N;
+	let known: { value: unknown } | undefined;
+	return (itemIndex) => {
+		if (!known) {
+			const value = evaluate(context, chunk.source, itemIndex);
+			known = { value: isPlainData(value) ? value : ASK_N8N };
+		}
+		return known.value;
 	};
-	if (!stringify) return read;
+}
 
-	const indent = Number(stringify[2] ?? 0);
+function compileField(context: IExecuteFunctions, syntax: AnyNode): ChunkReader | undefined {
+	const { root, steps } = toChain(syntax);
+	if (root.type !== 'Identifier' || root.name !== '$json' || !isPlainPath(steps)) return undefined;
+	const items = context.getInputData();
+	return (itemIndex) => {
+		const item = items[itemIndex];
+		return item ? readPlainData(item.json, steps) : ASK_N8N;
+	};
+}
+
+/** Takes `JSON.stringify(field)` and `JSON.stringify(field, null, 2)`. */
+function compileStringify(context: IExecuteFunctions, syntax: AnyNode): ChunkReader | undefined {
+	const chain = toChain(syntax);
+	if (spell(chain) !== 'JSON.stringify(…)') return undefined;
+	const [field, ...rest] = argumentsOf(chain.steps[1])!;
+	const [replacer = null, indent = 0] = rest.map((node) => node.type === 'Literal' && node.value);
+	const read = compileField(context, field!);
+	if (!read || replacer !== null || typeof indent !== 'number' || rest.length > 2) return undefined;
 	return (itemIndex) => {
 		const value = read(itemIndex);
 		return value === ASK_N8N ? value : JSON.stringify(value, null, indent);

@@ -1,3 +1,10 @@
-export { inspectPrompt, type PromptInspection } from './inspect-prompt';
+export { checkParameter } from './check-parameter';
+export { findDifferingRow } from './find-differing-row';
+export type { Check, Finding } from './finding';
+export { inspectPrompt } from './inspect-prompt';
+export { isBlank } from './is-blank';
+export { RowError } from './row-error';
 export { rowParameter, type RowParameter } from './row-parameter';
-export type { UnknownField } from './find-unknown-field';
+export { spread } from './sample-rows';
+export { chunksOf, excerpt, readRaw } from './template';
+export { toText } from './to-text';

@@ -1,4 +1,4 @@
-import { canHoldField, isObject, isRecord, type Path } from './path';
+import { isObject, isRecord } from './path';
 
 /** Google Sheets adds this field to every row, also to an empty one. */
 export const ROW_NUMBER = 'row_number';
@@ -13,14 +13,4 @@ export function isBlank(value: unknown): boolean {
 	if (!isRecord(value)) return false;
 	for (const key in value) if (key !== ROW_NUMBER && !isBlank(value[key])) return false;
 	return true;
-}
-
-/** The path is followed only as far as it names fields, so `text.length` is judged by `text`. */
-export function isBlankAt(row: unknown, path: Path): boolean {
-	let value = row;
-	for (const key of path) {
-		if (!canHoldField(value, key)) break;
-		value = value[key];
-	}
-	return isBlank(value);
 }

@@ -3,30 +3,28 @@ export type Path = Array<string | number>;
 
 type Fields = Record<string | number, unknown>;
 
-export const SPACE = String.raw`[ \t\r\n]*`;
-export const QUOTED = String.raw`'[^'\\\r\n\u2028\u2029]*'|"[^"\\\r\n\u2028\u2029]*"`;
-export const NAME = String.raw`[\p{L}_$][\p{L}\p{M}\p{Nd}_$]*`;
-
-const STEP = new RegExp(
-	String.raw`${SPACE}(?:\??\.${SPACE}(${NAME})|(?:\?\.)?\[${SPACE}(?:(${QUOTED})|(0|[1-9]\d{0,8}))${SPACE}\])`,
-	'uy',
-);
-
-/** Reads as many literal steps as follow `start`, and returns the code after them. */
-export function readPath(code: string, start: number): { path: Path; rest: string } {
-	const path: Path = [];
-	let end = (STEP.lastIndex = start);
-	for (let step = STEP.exec(code); step; step = STEP.exec(code)) {
-		path.push(step[1] ?? step[2]?.slice(1, -1) ?? Number(step[3]));
-		end = STEP.lastIndex;
-	}
-	return { path, rest: code.slice(end) };
-}
-
 export function formatPath(path: Path): string {
 	return path
 		.map((key, depth) => (typeof key === 'number' ? `[${key}]` : depth ? `.${key}` : key))
 		.join('');
+}
+
+/** Spaces at the ends of a name, and characters that have no shape, such as a byte order mark. */
+const HIDDEN = /^ | $|[^\S ]|\p{Cf}/gu;
+
+export const hasHiddenCharacter = (path: Path) =>
+	path.some((key) => String(key).search(HIDDEN) >= 0);
+
+/** The path as it is written after `$json`, with every hidden character made visible. */
+export function pathAsCode(path: Path): string {
+	const escape = (character: string) =>
+		character === ' ' ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+	const step = (key: Path[number]) => {
+		if (typeof key === 'number') return `[${key}]`;
+		if (/^[\p{L}_$][\p{L}\d_$]*$/u.test(key)) return `.${key}`;
+		return `['${key.replace(/['\\]/g, '\\$&').replace(HIDDEN, escape)}']`;
+	};
+	return path.map(step).join('');
 }
 
 export function isObject(value: unknown): value is Fields {

@@ -2,8 +2,9 @@ import type { IExecuteFunctions } from 'n8n-workflow';
 import { compileChunk, isSameForEveryRow, type ChunkReader } from './compile-chunk';
 import { isObject } from './path';
 import { ASK_N8N } from './plain-data';
+import { strictEvaluator } from './strict-evaluator';
 import { spellOutObjects } from './spell-out-objects';
-import { isLoneExpression, isTemplate, readRaw, splitTemplate, UNSET } from './template';
+import { chunksOf, isLoneExpression, isTemplate, readRaw, UNSET, type Chunk } from './template';
 import { toInlineText, toText } from './to-text';
 
 export interface RowParameter {
@@ -17,12 +18,14 @@ export interface RowParameter {
 
 type Read = (itemIndex: number) => unknown;
 
-/** Backslashes are escapes to n8n, and it refuses `.constructor` even outside an expression. */
-const NEEDS_N8N = /\\|\.\s*constructor/;
+/** Backslashes in text are escapes to n8n, and it refuses `.constructor` wherever that stands. */
+const needsN8n = ({ type, source }: Chunk) =>
+	(type === 'text' && source.includes('\\')) || /\.\s*constructor/.test(source);
 
 /**
  * Reads the parameter at a path such as `options.skipIf` for each row. n8n's evaluator costs
  * about 0.5 ms a row, so plain field references are filled here and only the rest goes to n8n.
+ * Reading a row on which an expression breaks throws a `RowError`.
  */
 export function rowParameter(
 	context: IExecuteFunctions,
@@ -36,13 +39,15 @@ export function rowParameter(
 		context.getNodeParameter(name, itemIndex, UNSET, { skipValidation: true });
 	if (!isTemplate(raw)) return holdsTemplate(raw) ? varying(askN8n) : constant(askN8n);
 
-	const chunks = splitTemplate(raw);
+	const chunks = chunksOf(raw);
 	const isLone = isLoneExpression(chunks);
+	const isConstant = chunks.every(isSameForEveryRow);
+	const evaluate = isConstant ? askN8n : strictEvaluator(context, chunks);
 	const slow: Read = isLone
-		? askN8n
-		: (itemIndex) => spellOutObjects(context, chunks, itemIndex, toText(askN8n(itemIndex)));
-	if (NEEDS_N8N.test(raw)) return varying(slow);
-	if (chunks.every(isSameForEveryRow)) return constant(slow);
+		? evaluate
+		: (itemIndex) => spellOutObjects(context, chunks, itemIndex, toText(evaluate(itemIndex)));
+	if (isConstant) return constant(slow);
+	if (chunks.some(needsN8n)) return varying(slow);
 
 	const readers = chunks.map((chunk) => compileChunk(context, chunk));
 	if (!readers.every((reader) => reader !== undefined)) return varying(slow);

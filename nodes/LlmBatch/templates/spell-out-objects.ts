@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { IExecuteFunctions } from 'n8n-workflow';
-import { evaluateChunks, type Chunk } from './template';
+import { evaluate, inBraces, type Chunk, type Expression } from './template';
 import { holdsObject, toText } from './to-text';
 
 /** The JSON of the chunk's value, if n8n would write that as `[object Object]`. */
-function objectJson(context: IExecuteFunctions, chunk: Chunk, itemIndex: number) {
+function objectJson(context: IExecuteFunctions, chunk: Expression, itemIndex: number) {
 	let value: unknown;
 	try {
-		value = evaluateChunks(context, [chunk], itemIndex);
+		value = evaluate(context, chunk.source, itemIndex);
 	} catch {
 		// A function cannot leave n8n's sandbox, nor an object with a field such as `toString`.
-		const inSandbox = { ...chunk, text: `JSON.stringify(${chunk.text}\n)` };
-		return evaluateChunks(context, [inSandbox], itemIndex) as string | undefined;
+		const inSandbox = inBraces(`JSON.stringify((${chunk.code}))`);
+		return evaluate(context, inSandbox, itemIndex) as string | undefined;
 	}
 	return holdsObject(value) ? toText(value) : undefined;
 }
@@ -32,15 +32,15 @@ export function spellOutObjects(
 	const marker = randomUUID();
 	const objects: string[] = [];
 	const marked = chunks.map((chunk) => {
-		if (chunk.type === 'text') return chunk;
+		if (chunk.type === 'text') return chunk.source;
 		const json = objectJson(context, chunk, itemIndex);
-		if (json === undefined) return chunk;
+		if (json === undefined) return chunk.source;
 		objects.push(json);
-		return { ...chunk, text: `'${marker}'` };
+		return inBraces(`'${marker}'`);
 	});
 	if (objects.length === 0) return rendered;
 
-	return toText(evaluateChunks(context, marked, itemIndex)).replaceAll(
+	return toText(evaluate(context, marked.join(''), itemIndex)).replaceAll(
 		marker,
 		() => objects.shift() ?? '',
 	);

@@ -21,14 +21,14 @@ function isWithin(a: string, b: string, edits: number): boolean {
 const digitsOf = (name: string) => name.replace(/\D/g, '');
 
 /**
- * The name most likely meant by `written`, allowing one slip in three characters, up to three.
+ * The name most likely meant by `written`, allowing one slip in three characters, up to `mostEdits`.
  * Names with other numbers, such as `address1` and `address2`, are different columns.
  */
-export function nearestName(written: string, names: string[]): string | undefined {
+export function nearestName(written: string, names: string[], mostEdits = 3): string | undefined {
 	const wanted = simplify(written);
 	const alike = names.filter((name) => digitsOf(name) === digitsOf(written));
 	const candidates = alike.map(simplify);
-	const maxEdits = Math.min(3, Math.floor(wanted.length / 3));
+	const maxEdits = Math.min(mostEdits, Math.floor(wanted.length / 3));
 	for (let edits = 0; edits <= maxEdits; edits++) {
 		const index = candidates.findIndex((candidate) => isWithin(wanted, candidate, edits));
 		if (index >= 0) return alike[index];

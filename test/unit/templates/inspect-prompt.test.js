@@ -81,55 +81,6 @@ describe('isBlankRow', () => {
 	});
 });
 
-describe('unknownField', () => {
-	const rows = [
-		{ text: 'a', '\ufeffid': 1, 'First Name ': 'x', user: { name: 'y' }, lines: [{ sku: 1 }] },
-		{ text: 'b', rare: null, at: new Date(0), address: null, tags: [] },
-	];
-	const unknown = (prompt, given = rows) => inspect(prompt, given, (it) => it.unknownField());
-
-	test.each([
-		['$json.txet', 'txet', 'text'],
-		['$json?.Text', 'Text', 'text'],
-		["$('Sheet').item.json.txet", 'txet', 'text'],
-		['$node.Sheet.json.user.nmae', 'user.nmae', 'user.name'],
-		['$json.id', 'id', '\ufeffid'],
-		["$json['first_name']", 'first_name', 'First Name '],
-		['$json.user.nmae.trim()', 'user.nmae', 'user.name'],
-		['$json.usr.name', 'usr', 'user'],
-		['$json.lines[0].skus', 'lines[0].skus', 'lines[0].sku'],
-		['$json.text.body', 'text.body', null],
-		['$json.text + "why?" + $json.summary.length', 'summary', null],
-		['`Is it ${$json.txt}?`', 'txt', 'text'],
-		["$json.text || '' }} {{ $input.item.json.txt", 'txt', 'text'],
-	])('names the field in %s', async (code, field, nearMatch) => {
-		expect(await unknown(`=Say {{ ${code} }}`)).toEqual({ field, nearMatch });
-	});
-
-	test.each([
-		'$json.rare',
-		'$json.text.length + $json.lines.length + $json.text[0]',
-		'$json.keys().length + $json.at.getTime() + $json.user.name?.trim?.()',
-		'$json.address?.city + $json.tags[0]',
-		"$json.txet || 'x'",
-		"$json.txet ?? 'x'",
-		"$json.txet ? 'x' : 'y'",
-		"$ifEmpty($json.txet, 'x')",
-		"'$json.txet' /* $json.txet */ + `$json.txet`",
-		"$json['te' + 'xt']",
-		"$('Sheet').item.json.rare",
-		"$('Sheet').item.json.text.length",
-		"$('Sheet').item.json.txet ?? 'x'",
-	])('accepts %s', async (code) => {
-		expect(await unknown(`=Say {{ ${code} }}`)).toBeNull();
-	});
-
-	test('blames nothing when every row is empty, or the prompt is fixed', async () => {
-		expect(await unknown('={{ $json.text }}', [{}, { row_number: 3 }])).toBeNull();
-		expect(await unknown('{{ $json.txet }}')).toBeNull();
-	});
-});
-
 describe('defeatsReuse', () => {
 	const answered = [{ text: 'a', output: 'b', meta: { reused: false } }];
 	const cause = (code, rows = answered) =>

@@ -67,7 +67,7 @@ function attempt(action) {
 	try {
 		return action();
 	} catch (error) {
-		return { failed: error.message };
+		return { failed: error.message.replace(/^.* for this row: /s, '') };
 	}
 }
 

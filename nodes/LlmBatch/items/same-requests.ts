@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+
+import type { BatchRequest } from '../../../src/batch';
+import { formatCount } from '../runtime/hints';
+
+/** Notices rows that differ while all their requests are the same. It stops looking at a difference. */
+export class SameRequests {
+	private first?: { row: unknown; request: BatchRequest };
+	private count = 0;
+	private requestsDiffer = false;
+	private rowsDiffer = false;
+
+	add(row: unknown, request: BatchRequest): void {
+		if (this.requestsDiffer) return;
+		this.first ??= { row, request };
+		this.count++;
+		this.requestsDiffer = !isDeepStrictEqual(request, this.first.request);
+		this.rowsDiffer ||= !isDeepStrictEqual(row, this.first.row);
+	}
+
+	warning(): string | undefined {
+		if (this.requestsDiffer || !this.rowsDiffer) return undefined;
+		return `The ${formatCount(this.count)} rows differ, but all make the same request, and each is paid for. Unless you want samples of one prompt, put a field of the row in 'Prompt', as in {{ $json.text }}.`;
+	}
+}

@@ -1,0 +1,67 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+import type { Finding } from './finding';
+import { findReads } from './find-reads';
+import { pathAsCode } from './path';
+import { spread } from './sample-rows';
+import { excerpt, isExpression, parseCode, parseTemplate } from './template';
+
+const N8N_VARIABLE =
+	/^\$(?:json|input|binary|node|items?|itemIndex|runIndex|vars|env|now|today|workflow|execution|if|ifEmpty|jmespath|fromAI|)$/;
+
+export const isN8nVariable = (name: string) => N8N_VARIABLE.test(name);
+
+/** Other template languages have braces and dollars too, but not n8n's variables. */
+function usesN8nVariable(parsed: ReturnType<typeof parseCode>): boolean {
+	const { names, chains } = findReads(parsed);
+	// jQuery has `$('a')` too, and a price has a lone `$`.
+	const readsNode = chains.some((chain) =>
+		/^\$\(text\)\.(?:item|first\(\)\.json|last\(\)\.json|all\(\))/.test(chain),
+	);
+	return readsNode || names.some((name) => name !== '$' && isN8nVariable(name));
+}
+
+/** Code in single braces. Those after a backslash or a brace are n8n's way to write text. */
+const IN_BRACES = /(?<![\\{])\$?\{([^{}]+)\}/g;
+
+/** `{text}`, `{{ text }}`, `{{ json.text }}` or a bare `$json.text`. */
+const PLACEHOLDER =
+	/\{+\s*(?:\.|json\.|item\.|row\.)?([^{}\s][^{}]{0,60}?)\s*\}+|\$json\.([\p{L}\d_]+)/gu;
+
+/** Finds what was meant as an expression in text that n8n passes on as it is. */
+export function findStrayExpression(context: IExecuteFunctions, raw: string): Finding | undefined {
+	const isFixed = !raw.startsWith('=');
+	const chunks = parseTemplate(isFixed ? raw : raw.slice(1));
+	const unread = chunks
+		.filter(isExpression)
+		.find(
+			({ code, syntax }) =>
+				isFixed && (syntax ? usesN8nVariable({ code, syntax }) : /\$json\b|\$\(['"]/.test(code)),
+		);
+	if (unread) {
+		return {
+			kind: 'slip',
+			message: `holds an expression but is set to Fixed, so ${excerpt(unread.source)} would be taken as text`,
+			remedy: 'Switch it from Fixed to Expression.',
+		};
+	}
+
+	const text = isFixed
+		? raw
+		: chunks.flatMap((chunk) => (isExpression(chunk) ? [] : chunk.source)).join('\n');
+	const write = (code: string) =>
+		`Write {{ ${code} }}${isFixed ? ' and switch from Fixed to Expression' : ''}.`;
+	for (const [written, code] of text.matchAll(IN_BRACES)) {
+		if (!code!.includes('$') || !usesN8nVariable(parseCode(code!))) continue;
+		const message = `holds ${excerpt(written)}, which is text to n8n, as an expression needs double braces`;
+		return { kind: 'slip', message, remedy: write(excerpt(code!.trim())) };
+	}
+
+	const rows = spread(context.getInputData());
+	for (const [written, inBraces, bare] of text.matchAll(PLACEHOLDER)) {
+		const field = (inBraces ?? bare!).replace(/^\$json\./, '');
+		if (!rows.some(({ json }) => Object.hasOwn(json, field))) continue;
+		const message = `holds ${written}, which is taken as text and not as the row's field '${field}'`;
+		return { kind: 'gap', mayBeText: true, message, remedy: write(`$json${pathAsCode([field])}`) };
+	}
+	return undefined;
+}
