@@ -37,7 +37,7 @@ function checkEmbedded(output: PresentOutput & { text: string }, checkValue: Che
 	if (whole !== undefined) return checkValue(whole);
 
 	// The longest first: if none fits, that is the one whose fault is worth telling.
-	const results = findJson(text)
+	const results = [...new Set(findJson(text))]
 		.sort((a, b) => b.length - a.length)
 		.map(parseAnswer)
 		.filter((value) => value !== undefined)

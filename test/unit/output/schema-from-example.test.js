@@ -1,4 +1,6 @@
-const { schemaFromExample } = require('../../../src/batch/output');
+const fc = require('fast-check');
+
+const { parseSchema, schemaFromExample } = require('../../../src/batch/output');
 const { inputError, object, text } = require('./builders');
 
 test('merges the items of a list, making optional what some lack', () => {
@@ -12,6 +14,8 @@ test.each([
 	['', /'JSON Example' is empty/],
 	['{"a": 1', /'JSON Example' is not valid JSON.*line 1/],
 	['{}', /shows no value/],
+	[object({ a: { ...text, enums: ['a'] } }), /holds a schema.*"enums"/],
+	[{ type: 'object', propertes: { a: text } }, /holds a schema.*"propertes"/],
 	['{"a": {"__proto__": 1}}', /reserved.*at \/a/],
 	[
 		{ ...object({ a: text }), required: ['b'] },
@@ -54,5 +58,26 @@ test.each([
 	expect(schemaFromExample(example)).toMatchObject({
 		required: Object.keys(example),
 		additionalProperties: false,
+	});
+});
+
+test('the schema of any example passes the check of a new job unchanged', () => {
+	const name = fc.constantFrom('a', 'type', 'items', 'properties', 'required', '$ref', 'enums');
+	const { value } = fc.letrec((tie) => ({
+		value: fc.oneof(
+			{ maxDepth: 3 },
+			fc.constantFrom('a', 1, true, null),
+			fc.array(tie('value'), { maxLength: 2 }),
+			fc.dictionary(name, tie('value'), { maxKeys: 3 }),
+		),
+	}));
+	const passes = (example) => {
+		const schema = schemaFromExample(example);
+		expect(schema.required).toEqual(Object.keys(example));
+		expect(JSON.stringify(parseSchema(schema))).toBe(JSON.stringify(schema));
+	};
+	fc.assert(fc.property(fc.dictionary(name, value, { minKeys: 1 }), passes), {
+		seed: 1,
+		numRuns: 500,
 	});
 });

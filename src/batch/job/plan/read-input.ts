@@ -1,5 +1,5 @@
 import { LlmBatchInputError, type BatchAdapter, type BatchRequestInput } from '../../contract';
-import { compileOutput } from '../../output';
+import { compileOutput, parseSchema } from '../../output';
 import { MAX_ROWS_PER_JOB, type RowReason } from '../../store';
 import { digestOf } from '../../util';
 import { guessOutputTokens, loadPrices, resolveOptions } from '../state';
@@ -27,6 +27,8 @@ export async function openInput(context: BatchContext, input: JobInput) {
 	if (options.deadlineMinutes) assertDeadlineCanBeMet(adapter);
 	const { workflowId, nodeId } = input.origin;
 	const scope = digestOf(JSON.stringify([workflowId, nodeId, credentialKey]));
+	// Only for its refusals: the schema stays as given, since it is part of each request's identity.
+	if (options.output.kind === 'json') parseSchema(options.output.schema);
 	const { spec } = await compileOutput(options.output);
 	const requests = new RequestNormalizer(adapter, options, spec, scope);
 	const prices = await loadPrices(adapter, options);

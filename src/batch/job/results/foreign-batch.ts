@@ -1,7 +1,7 @@
 // A batch known only by the vendor's id: one made elsewhere, or whose job is lost.
 import { IN_PROGRESS_STATUSES, TERMINAL_STATUS_MAP } from '../../contract';
-import type { BatchState, ExtractedOutput, JsonValue } from '../../contract';
-import { compileOutput, type CheckedOutput } from '../../output';
+import type { BatchState } from '../../contract';
+import { checkUnknownOutput } from '../../output';
 import { loadPriceList } from '../../pricing';
 import { retryAuthFaults, slices } from '../../util';
 import { downloadResults } from '../lifecycle';
@@ -78,11 +78,9 @@ const foreignRow = (batchId: string, index: number | null, { status, answer }: R
 
 /** The first of a repeated id wins. */
 async function download({ adapter }: BatchContext, batchId: string) {
-	const text = await compileOutput({ kind: 'text' });
 	const rules: OutcomeRules = {
 		adapter,
-		// There is no schema to check against, so JSON is only parsed.
-		output: { check: (extracted) => parseUnchecked(extracted) ?? text.check(extracted) },
+		output: { check: checkUnknownOutput },
 		prices: await loadPriceList(adapter.priceProvider),
 		mode: 'batch',
 	};
@@ -94,15 +92,4 @@ async function download({ adapter }: BatchContext, batchId: string) {
 		onResult: (item) => void rows.push(foreignRow(batchId, item.index, toOutcome(item, rules))),
 	});
 	return { rows, lacking };
-}
-
-function parseUnchecked(extracted: ExtractedOutput): CheckedOutput | undefined {
-	if (extracted.kind === 'json_value') return { ok: true, value: extracted.value };
-	if (extracted.kind !== 'json_text') return undefined;
-	const { text } = extracted;
-	try {
-		return { ok: true, value: JSON.parse(text) as JsonValue };
-	} catch {
-		return { ok: false, message: 'The answer is not JSON', rawOutput: text, cutOff: false };
-	}
 }

@@ -1,6 +1,6 @@
 import { DAY } from '../../contract';
 import type { BatchAdapter, Blame, JsonValue, RawResultItem, Usage } from '../../contract';
-import type { CompiledOutput } from '../../output';
+import { storableText, type CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
 import type { RetryKind, RowStatus, Verdict } from '../../store';
 import { roundUsd, type CallMode } from './costs';
@@ -32,8 +32,7 @@ export function noAnswer(error: string | null, costUsd: number | null): RowAnswe
 	return {
 		customId: null,
 		output: null,
-		// Postgres, where rows often go next, has no place for a NUL.
-		error: error?.replaceAll('\0', '') ?? null,
+		error: error && storableText(error),
 		rawOutput: null,
 		model: null,
 		usage: null,
