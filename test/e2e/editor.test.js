@@ -220,8 +220,9 @@ const promptFor = (text) => `Sort this message: ${text}`;
 		const label = expect.stringMatching(/UTC, succeeded: 14 of 14 rows answered/);
 		expect(await jobs.allInnerTexts()).toEqual([label, label]);
 		await jobs.last().click();
-		await editor.execute('customId');
-		expect((await editor.outputRows())[2][2]).toMatch(/category\s*:\s*card\s+urgent\s*:\s*true/);
+		await editor.execute('success');
+		// The options that Get Results shares with Run Batch are still set.
+		expect(await editor.outputRows()).toEqual(ANSWERED_ROWS);
 		await editor.closeNode();
 	});
 

@@ -16,6 +16,10 @@ jest.setTimeout(240_000);
 /** n8n finds the ID in a URL by its length. */
 const DOCUMENT_ID = 'tickets-document-of-a-realistic-length';
 const DOCUMENT_URL = `https://docs.google.com/spreadsheets/d/${DOCUMENT_ID}/edit`;
+const ONE_PIXEL = Buffer.from(
+	'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==',
+	'base64',
+);
 const sheet = createFakeSheets({ documentId: DOCUMENT_ID, title: 'Tickets', rows: [] });
 /** By the last part of a node's type. */
 const credentials = {};
@@ -75,6 +79,25 @@ const batchInProgress = (executionId) =>
 		await n8n.waitForExecution(executionId, ['running', 'waiting']);
 		return vendor.batches.some(({ status }) => status === 'in_progress');
 	});
+
+/** Runs an example with a revoked key, and then with a budget that is too small. */
+async function expectTotalFailuresToShow(name) {
+	const revoked = { apiKey: 'revoked', url: vendor.baseUrl('openai') };
+	const [refused, overBudget] = [readExample(name), readExample(name)];
+	const batchNode = ({ nodes }) => nodes.find(({ type }) => type.endsWith('.llmBatch'));
+	batchNode(refused).credentials = await n8n.createCredential('openAiApi', revoked);
+	batchNode(overBudget).parameters.options.maxCostUsd = 0.000001;
+	for (const [example, reason] of [
+		[refused, /API key/i],
+		[overBudget, /Max Cost/],
+	]) {
+		const id = await n8n.runWorkflow(await n8n.createWorkflow(example));
+		const { error } = await n8n.waitForExecution(id, 'error');
+		expect(`${error.message} ${error.description}`).toMatch(reason);
+	}
+	expect(billed()).toEqual({});
+}
+
 const unpublish = ({ id }) => n8n.request('POST', `/workflows/${id}/deactivate`, {});
 
 test('classify-sheet writes raw answers to the right rows of a sheet that was sorted and edited meanwhile', async () => {
@@ -115,7 +138,7 @@ test('classify-sheet writes raw answers to the right rows of a sheet that was so
 
 (available.postgres ? describe : describe.skip)('backfill-postgres', () => {
 	const answers = {
-		'Came a day early': { json: { sentiment: 'positive', topic: 'delivery' } },
+		'Came a day early': { json: { sentiment: 'positive', topic: 'deli\0very' } },
 		'The lid broke': { json: { sentiment: 'negative', topic: "maker's quality" } },
 		'Unreadable review': { refusal: 'I cannot label this' },
 	};
@@ -140,7 +163,7 @@ test('classify-sheet writes raw answers to the right rows of a sheet that was so
 	beforeEach(async () => {
 		vendor.answer = ({ prompt }) => answers[prompt];
 		await database.query(`
-			DROP TABLE IF EXISTS reviews;
+			DROP TABLE IF EXISTS reviews, review_failures;
 			CREATE TABLE reviews (id int PRIMARY KEY, body text, sentiment text, topic text);
 			INSERT INTO reviews VALUES (1, 'Came a day early', NULL, NULL), (2, 'The lid broke', NULL, NULL),
 				(3, 'Unreadable review', NULL, 'kept'), (4, 'Labelled before', 'neutral', 'price'),
@@ -152,15 +175,32 @@ test('classify-sheet writes raw answers to the right rows of a sheet that was so
 		await postgres?.stop();
 	});
 
-	test('fills the empty columns, and a row without an answer keeps its values', async () => {
-		const { outputs } = await run(await importExample('backfill-postgres'));
+	const failures = async () => (await database.query('SELECT * FROM review_failures')).rows;
+
+	test('fills the empty columns, also from an answer with NUL, and takes a refused row only once', async () => {
+		const workflow = await importExample('backfill-postgres');
+		await run(workflow);
 		expect(await reviews()).toEqual(FILLED);
-		expect(jsonOf(outputs.Label[1])).toMatchObject([
-			{ id: 3, details: { status: 'invalid_output' } },
+		expect(await failures()).toEqual([
+			{ id: '3', reason: expect.stringMatching(/refus|cannot label/) },
 		]);
+		expect((await run(workflow)).outputs.Label).toBeUndefined();
 	});
 
-	test('scheduled runs that overlap, and then fail to save, buy each row once', async () => {
+	test('leaves a row whose answer was lost for the next run', async () => {
+		vendor.answer = ({ prompt }) =>
+			prompt === 'Unreadable review' ? { lost: true } : answers[prompt];
+		await run(await importExample('backfill-postgres'));
+		expect(await reviews()).toEqual(FILLED);
+		expect(await failures()).toEqual([]);
+	});
+
+	test('fails with a revoked key or over budget, and blames no row', async () => {
+		await expectTotalFailuresToShow('backfill-postgres');
+		expect(await failures()).toEqual([]);
+	});
+
+	test('scheduled runs that overlap, and then fail to save, buy each row once and write it once', async () => {
 		// A run from the editor reuses every answer, so this takes the real schedule, sped up.
 		const example = readExample('backfill-postgres');
 		example.nodes[0].parameters.rule.interval = [{ field: 'seconds', secondsInterval: 3 }];
@@ -180,9 +220,13 @@ test('classify-sheet writes raw answers to the right rows of a sheet that was so
 		await database.query('ALTER TABLE reviews ADD CONSTRAINT closed CHECK (false) NOT VALID');
 		vendor.hold = true;
 		await publishFor(2);
-		await batchInProgress((await runs()).at(-1).id);
+		await waitFor(
+			'the later runs to leave the rows out',
+			async () => (await runs()).filter(({ status }) => status !== 'success').length === 1,
+		);
 		vendor.release();
-		for (const { error } of await endings()) expect(error.message).toContain('closed');
+		const errors = (await endings()).flatMap(({ error }) => error?.message ?? []);
+		expect(errors).toEqual([expect.stringContaining('closed')]);
 		expect(await reviews()).toEqual(before);
 
 		await database.query('ALTER TABLE reviews DROP CONSTRAINT closed');
@@ -193,20 +237,22 @@ test('classify-sheet writes raw answers to the right rows of a sheet that was so
 	});
 });
 
-test('extract-invoices gives one item for each line of each PDF, and sets a bad answer aside', async () => {
+test('extract-invoices gives one item for each line of each PDF and image, and sets a bad answer aside', async () => {
 	const line = (description, quantity, amount) => ({ description, quantity, amount });
 	const paper = { supplier: 'Paper Co', invoiceNumber: 'P-1', date: '2026-03-01', total: 30 };
 	const tea = { supplier: 'Tea Ltd', invoiceNumber: 'T-7', date: '2026-03-09', total: 8.5 };
 	const answers = {
 		'a.pdf': { ...paper, lineItems: [line('Paper', 4, 20), line('Pens', 10, 10)] },
-		'b.pdf': { ...tea, lineItems: [line('Tea', 1, 8.5)] },
+		'b.PDF': { ...tea, lineItems: [line('Tea', 1, 8.5)] },
 		'c.pdf': { ...tea, invoiceNumber: 'T-8', lineItems: [] },
 	};
 	const files = {};
 	for (const [name, { lineItems, ...head }] of Object.entries(answers)) {
 		files[name] = tinyPdf([head, ...lineItems].map((part) => Object.values(part).join('  ')));
 	}
-	writeFiles('invoices', files);
+	answers['d.Png'] = { ...tea, lineItems: [line('Cups', 2, 8.5)] };
+	files['d.Png'] = ONE_PIXEL;
+	writeFiles('invoices', { ...files, 'notes.txt': 'Not an invoice' });
 	vendor.answer = ({ attachments: [{ base64 }] }) => ({
 		json: answers[Object.keys(files).find((name) => files[name].toString('base64') === base64)],
 	});
@@ -216,11 +262,17 @@ test('extract-invoices gives one item for each line of each PDF, and sets a bad 
 	expect(jsonOf(outputs['One Item per Line'][0])).toEqual([
 		{ fileName: 'a.pdf', ...paper, line: line('Paper', 4, 20) },
 		{ fileName: 'a.pdf', ...paper, line: line('Pens', 10, 10) },
-		{ fileName: 'b.pdf', ...tea, line: line('Tea', 1, 8.5) },
+		{ fileName: 'b.PDF', ...tea, line: line('Tea', 1, 8.5) },
+		{ fileName: 'd.Png', ...tea, line: line('Cups', 2, 8.5) },
 	]);
-	expect(jsonOf(outputs.Extract[1])).toMatchObject([
-		{ fileName: 'c.pdf', error: expect.stringContaining('lineItems') },
+	expect(jsonOf(outputs['Needs a Look'][0])).toMatchObject([
+		{ fileName: 'c.pdf', llmBatch: { error: expect.stringContaining('lineItems') } },
 	]);
+});
+
+test('extract-invoices fails with a revoked key or over budget', async () => {
+	writeFiles('invoices', { 'a.pdf': tinyPdf(['Paper Co']) });
+	await expectTotalFailuresToShow('extract-invoices');
 });
 
 test('embed-documents gives each file its own vector, and pays again only for a changed file', async () => {
@@ -252,6 +304,16 @@ test('submit-and-trigger answers the caller at once, and starts again with the a
 	const workflow = await importExample('submit-and-trigger');
 	await n8n.activateWorkflow(workflow);
 	vendor.hold = true;
+
+	for (const body of [{}, { rows: [] }, { rows: 'text' }]) {
+		const refusal = await n8n.callWebhook('summaries', body);
+		expect([refusal.status, await refusal.json()]).toEqual([
+			400,
+			{ message: expect.stringContaining('rows') },
+		]);
+	}
+	// A call that Submit Batch refuses must not look accepted.
+	expect((await n8n.callWebhook('summaries', { rows: [{ txet: 'Hello' }] })).status).toBe(500);
 
 	const reply = await n8n.callWebhook('summaries', { rows });
 	expect(await reply.json()).toMatchObject({ status: 'in_progress', requestCount: 2 });
