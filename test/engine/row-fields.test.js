@@ -1,6 +1,6 @@
 // Where an answer goes in its row, and what becomes of the values that the row already had.
 const { answerFor } = require('../fake-vendor');
-const { billed, operate, refuseBadRows, run } = require('./harness');
+const { billed, current, operate, refuseBadRows, run, submit } = require('./harness');
 
 const answer = answerFor('one');
 const toErrorOutput = { node: { onError: 'continueErrorOutput' } };
@@ -52,7 +52,7 @@ describe('a dotted name', () => {
 	test.each([
 		[{ outputField: '__proto__.x' }, "'Output Field' must be a field name"],
 		[{ metadataField: 'a["__proto__"].x' }, "'Metadata Field' must be a field name"],
-		[{ inputFields: 'user.__proto__' }, "'Input Fields to Include' must be field names"],
+		[{ inputFields: 'user.__proto__' }, "names 'user.__proto__', which no row has"],
 		[{ inputFields: 'user.nmae' }, "names 'user.nmae', which no row has"],
 		[{ outputField: 'llmBatch.text' }, 'neither may lie inside the other'],
 		[{ metadataField: 'output.about' }, 'neither may lie inside the other'],
@@ -95,6 +95,35 @@ describe('a row without an answer keeps what it had', () => {
 		const rows = [{ text: 'one', category: 'by hand' }];
 		const settings = { node: { onError: 'continueRegularOutput' }, credential: { apiKey: 'no' } };
 		expect((await run(asColumns({ category: 'x' }), rows, settings)).json).toEqual(rows);
+	});
+});
+
+describe('replacing an input value', () => {
+	const warnings = ({ messages = [] }) => messages.filter((text) => text.includes('replaced'));
+
+	test('with a column of the answer is warned of, by name', async () => {
+		current.vendor.answer = () => ({ json: { id: 99, same: 5, blank: 'x', zero: 1 } });
+		const parameters = asColumns({ id: 1, same: 1, blank: 'x', zero: 1 });
+		const result = await run(parameters, [{ id: 1, text: 'one', same: '5', blank: ' ', zero: 0 }]);
+		expect(warnings(result)).toEqual([expect.stringContaining("in 'id', 'zero' were replaced")]);
+	});
+
+	test.each([
+		[{}, { output: 'of an agent' }, ["'output'"]],
+		[{ outputField: 'response.text' }, { response: 'a text' }, ["'response'"]],
+		[{ metadataField: 'tags.status' }, { tags: ['a'] }, ["'tags'"]],
+		[{ outputField: 'text' }, {}, []],
+		[{ outputField: 'output' }, { output: 'old' }, []],
+		[{ includeInputFields: 'none' }, { output: 'old' }, []],
+		[{}, { llmBatch: { status: 'success' } }, []],
+	])('with %j in a row with %j warns of %j', async (options, own, names) => {
+		const result = await run({ options }, [{ text: 'one', ...own }]);
+		expect(warnings(result)).toEqual(names.map((name) => expect.stringContaining(name)));
+	});
+
+	test('is warned of by Get Results too', async () => {
+		const job = await submit([{ text: 'one', output: 'old' }]);
+		expect(warnings(await operate('getResults', [job]))).toHaveLength(1);
 	});
 });
 

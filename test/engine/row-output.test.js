@@ -73,6 +73,15 @@ describe('output types', () => {
 		expect(json[0].output[0].score).toBe(3);
 	});
 
+	test('options that are kept from another output type change nothing', async () => {
+		const earlierTurns = '[{ "role": "user", "content": "Hello" }]';
+		const options = { earlierTurns, maxTokens: 1, temperature: 9, reasoningEffort: 'high' };
+		const parameters = { outputType: 'embedding', model: 'text-embedding-3-small', options };
+		expect(statuses((await run(parameters, rowsOf('one'))).json)).toEqual(['success']);
+		const { json } = await run({ options: { dimensions: 0 } }, rowsOf('two'));
+		expect(json[0].output).toBe(answerFor('two'));
+	});
+
 	test('embeddings, with the dimensions as text', async () => {
 		const options = { dimensions: "={{ '4' }}" };
 		const parameters = { outputType: 'embedding', model: 'text-embedding-3-small', options };

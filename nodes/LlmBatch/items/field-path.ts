@@ -45,12 +45,26 @@ export function findObstacle(row: IDataObject, keys: string[]): string[] | undef
 
 /** Changes only `row` itself. Objects on the way are copied, as the input item shares them. */
 export function setAt(row: IDataObject, keys: string[], value: unknown): void {
-	let parent = row as Record<string, unknown>;
+	let parent: object = row;
 	for (let depth = 1; depth < keys.length; depth++) {
 		const key = keys[depth - 1]!;
-		parent = parent[key] = copyToHold(child(parent, key), keys[depth]!) as Record<string, unknown>;
+		const copy = copyToHold(child(parent, key), keys[depth]!);
+		setOwn(parent, key, copy);
+		parent = copy;
 	}
-	parent[keys.at(-1)!] = value;
+	setOwn(parent, keys.at(-1)!, value);
+}
+
+/** Assigning to a column named `__proto__` would change the object's prototype instead. */
+function setOwn(parent: object, key: string, value: unknown): void {
+	if (key !== '__proto__') (parent as Record<string, unknown>)[key] = value;
+	else
+		Object.defineProperty(parent, key, {
+			value,
+			enumerable: true,
+			writable: true,
+			configurable: true,
+		});
 }
 
 function copyToHold(value: unknown, key: string): object {

@@ -10,15 +10,13 @@ import type { FieldPath } from './field-path';
 
 const OUTPUT_FIELD = 'output';
 
-const isFieldName = (name: string) =>
-	name !== '' && !parseFieldPath(name).keys.includes('__proto__');
-
 const fieldName = (label: string) => {
 	const rule = `'${label}' must be a field name`;
-	return z.string(rule).trim().refine(isFieldName, rule);
+	return z
+		.string(rule)
+		.trim()
+		.refine((name) => name !== '' && !parseFieldPath(name).keys.includes('__proto__'), rule);
 };
-
-const INPUT_FIELDS_RULE = "'Input Fields to Include' must be field names";
 
 const rowOptions = z
 	.object({
@@ -36,10 +34,9 @@ const rowOptions = z
 		inputFields: z
 			.union(
 				[z.string().transform((list) => list.split(',')), z.array(z.string())],
-				INPUT_FIELDS_RULE,
+				"'Input Fields to Include' must be field names",
 			)
 			.transform((names) => names.map((name) => name.trim()).filter(Boolean))
-			.refine((names) => names.every(isFieldName), INPUT_FIELDS_RULE)
 			.default([]),
 		failOnPartialError: z.boolean("'Fail if Any Row Fails' must be true or false").default(false),
 	})
