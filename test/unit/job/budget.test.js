@@ -117,6 +117,12 @@ test.each([
 	},
 );
 
+test('a budget with room for twenty of the longest answers cuts none short', async () => {
+	const world = await worldWith((row) => ({ output: row % 100 === 7 ? 16_000 : 10 }));
+	const { job } = await world.run(numbered(500), { ...PRICES, maxCostUsd: 0.1 });
+	expect(job.counts.success).toBe(500);
+});
+
 test('a roomy budget sends no cap, and a job that waits for its first wave says so', async () => {
 	const world = await createWorld({ hold: true });
 	const { job } = await world.check(await world.plan(numbered(1000), { maxCostUsd: 1 }));

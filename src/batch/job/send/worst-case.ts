@@ -84,7 +84,8 @@ export class WorstCases {
 		const { maxCostUsd = Infinity, rowCount } = this.context.job.settings;
 		const share = maxCostUsd / 2 / Math.min(rowCount, FIRST_WAVE_ROWS);
 		const cap = Math.max(share / this.price(model, 0, 1), ROOMY_CAP);
-		return cap < this.modelLimit(model) ? this.sendable(model, cap) : undefined;
+		// A cap that gains less than this is not worth cutting any answer short.
+		return cap < this.modelLimit(model) / 2 ? this.sendable(model, cap) : undefined;
 	}
 
 	private sendable(model: string, cap: number): number {
