@@ -1,6 +1,7 @@
 const { startN8n } = require('../../scripts/n8n');
 const { N8N_VERSIONS } = require('../../scripts/n8n/install-n8n');
 const { callSub, subTrigger } = require('./support/nodes');
+const { roundScenarios } = require('./support/rounds');
 const rowChecks = require('./support/rows');
 const { PARK, WAYS } = require('./support/scene');
 const { forEach, sideBySide } = require('./support/side-by-side');
@@ -14,6 +15,8 @@ const settings = { version: N8N_VERSIONS.oldest, env: { DB_SQLITE_POOL_SIZE: 2 }
 
 describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
 	sideBySide(async () => ({ n8n: await startN8n(settings) }), {
+		...roundScenarios((scene) => scene.crash()),
+
 		async 'Run answers 2,000 rows from the editor'(scene) {
 			await scene.crash();
 			const many = makeRows(2000);

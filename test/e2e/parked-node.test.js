@@ -1,6 +1,7 @@
 const { chain, startN8n } = require('../../scripts/n8n');
 const { answerFor } = require('../fake-vendor');
 const nodes = require('./support/nodes');
+const { roundScenarios } = require('./support/rounds');
 const rowChecks = require('./support/rows');
 const { PARK, until, WAYS } = require('./support/scene');
 const { forEach, sideBySide } = require('./support/side-by-side');
@@ -12,6 +13,8 @@ const { expectAnswered, expectBilled, expectDelivered, hintsOf, jsonOf, makeRows
 const rows = makeRows(4);
 
 sideBySide(async () => ({ n8n: await startN8n() }), {
+	...roundScenarios(),
+
 	...forEach(
 		Object.keys(WAYS),
 		(way) => `after a parked ${way}, each row still has its own file`,

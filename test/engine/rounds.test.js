@@ -23,16 +23,14 @@ function inSubWorkflow(options, rows, source) {
 		data: { main: [rows.map((json) => ({ json }))] },
 		source: null,
 	};
-	const callers = {
-		middle: { resultData: {}, parentExecution: { executionId: 'root' } },
-		root: { resultData: {}, executionData: { nodeExecutionStack: [{}], runtimeData: { source } } },
-	};
+	const caller = (executionId, source) => ({ executionId, executionContext: { source } });
+	const callers = { middle: { resultData: {}, parentExecution: caller('root', source) } };
 	return execute([], [], {
 		workflow,
 		mode: 'integrated',
 		data: createRunExecutionData({
 			executionData: { nodeExecutionStack: [start] },
-			parentExecution: { executionId: 'middle' },
+			parentExecution: caller('middle', 'integrated'),
 		}),
 		getRunExecutionData: async (id) => callers[id],
 	});

@@ -2,7 +2,9 @@
  * n8n reloads an execution of over 1 MiB in slices. An emoji is two UTF-16 units, and where a slice
  * ends between them both become U+FFFD. So those units are noted in ASCII, and put back afterwards.
  */
-import type { IDataObject, IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
+import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
+
+import { runDataOf } from '../runtime/executions';
 
 /** An item's own JSON, which is still that object after reloading, and its fragile units in base64. */
 export type EmojiNote = [json: IDataObject, units: string];
@@ -11,8 +13,7 @@ const FRAGILE = /[\ud800-\udfff\ufffd]/g;
 
 /** Covers every node's items, as a loop's next round or a later expression may read any of them. */
 export function noteEmoji(node: IExecuteFunctions): EmojiNote[] {
-	const { runExecutionData } = node as unknown as { runExecutionData?: IRunExecutionData };
-	const tasks = Object.values(runExecutionData?.resultData.runData ?? {}).flat();
+	const tasks = Object.values(runDataOf(node)?.resultData.runData ?? {}).flat();
 	const items = tasks.flatMap(({ data }) => data?.main ?? []).concat([node.getInputData()]);
 	return [...new Set(items.flat().map((item) => item?.json))].flatMap((json): EmojiNote[] => {
 		try {

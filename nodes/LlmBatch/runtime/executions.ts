@@ -34,20 +34,16 @@ export async function executionState(
 export async function rootExecution(node: IExecuteFunctions) {
 	let id = node.getExecutionId();
 	let mode: string | undefined = node.getMode();
-	// A caller may not be saved yet, or ever. Only the mode that n8n hands down is then known.
-	const { additionalData, runExecutionData } = node as unknown as NodeInternals;
-	let callerId = mode === 'integrated' ? runExecutionData?.parentExecution?.executionId : undefined;
-	while (callerId) {
-		id = callerId;
-		const data = await node.getExecutionDataById(id);
-		mode = data?.executionData?.runtimeData?.source ?? (data?.manualData && 'manual');
-		callerId = data?.parentExecution?.executionId;
+	let data = runDataOf(node);
+	// A running editor execution is not saved, but each sub-execution is told its caller's mode.
+	while (mode === 'integrated' && data?.parentExecution) {
+		id = data.parentExecution.executionId;
+		mode = data.parentExecution.executionContext?.source;
+		if (mode === 'integrated') data = await node.getExecutionDataById(id);
 	}
-	mode = additionalData?.rootExecutionMode ?? mode;
 	return { id, fromEditor: mode === 'manual', isRetry: mode === 'retry' };
 }
 
-interface NodeInternals {
-	additionalData?: { rootExecutionMode?: string };
-	runExecutionData?: IRunExecutionData;
-}
+/** The execution as it stands in memory. n8n has it on every node, though not in its typed API. */
+export const runDataOf = (node: IExecuteFunctions) =>
+	(node as unknown as { runExecutionData?: IRunExecutionData }).runExecutionData;
