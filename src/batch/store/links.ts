@@ -30,7 +30,7 @@ function progress({ ended, maxAttempts, retries, stopStatus }: StatusRules) {
 	if (ended) return outcome;
 	const retryDue = stopStatus
 		? sql`false`
-		: sql`requests.retry in (${sql.join(retries.map((kind) => sql.lit(kind)))})
+		: sql`requests.retry = 'schema' or requests.retry in (${sql.join(retries.map((kind) => sql.lit(kind)))})
 			and requests.attempts < ${sql.lit(maxAttempts)}`;
 	return sql<RowProgress>`case when requests.batch is not null then 'pending'
 		when ${retryDue} then 'unsent' else ${outcome} end`;
@@ -124,6 +124,7 @@ export interface DueRow {
 	index: number;
 	requestId: number;
 	attempts: number;
+	retry: RetryKind | null;
 	cutOffs: number;
 }
 
@@ -151,6 +152,7 @@ export function readDueRows(store: Sql, rules: StatusRules, range: RowRange) {
 			'links.row_index as index',
 			'requests.id as requestId',
 			'requests.attempts',
+			'requests.retry',
 			'requests.cut_offs as cutOffs',
 		])
 		.where(progress(rules), '=', 'unsent')

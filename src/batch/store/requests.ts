@@ -103,7 +103,9 @@ export interface Verdict {
 type Ending = Verdict & { answer: number; endedAt: number };
 
 export async function endAttempts(tx: Sql, batch: number, ids: readonly number[], ending: Ending) {
-	const { status, retry, blame, cutOff, answer, endedAt } = ending;
+	const { status, blame, cutOff, answer, endedAt } = ending;
+	// Refused once more, without the schema: that was not the cause.
+	const retry = ending.retry === 'schema' ? sql<RetryKind>`nullif('schema', retry)` : ending.retry;
 	await heldBy(tx, batch, ids)
 		.set({ batch: null, status, retry, blame, answer, ended_at: endedAt })
 		.set({ attempts: sql`attempts + 1`, cut_offs: sql`cut_offs + ${Number(cutOff)}` })

@@ -16,8 +16,11 @@ export type RowStatus = (typeof ROW_STATUSES)[number];
 /** A row's status while its job runs. */
 export type RowProgress = RowStatus | 'unsent' | 'pending';
 
-/** What another attempt would mean: `free` failures were not billed, `billed` ones may have been. */
-export type RetryKind = 'free' | 'billed';
+/**
+ * What another attempt would mean: `free` failures were not billed, `billed` ones may have been.
+ * After `schema`, which is free too, the next attempt states the schema in the prompt alone.
+ */
+export type RetryKind = 'free' | 'billed' | 'schema';
 
 export type ChunkKind = 'rows' | 'requests' | 'attachment';
 

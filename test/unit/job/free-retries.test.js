@@ -23,3 +23,16 @@ test('a row that Gemini dropped is sent again', async () => {
 	const world = await createWorld({ provider: 'gemini', answer: failingOnce(error) });
 	world.expectAnsweredOnce(await world.run(numbered(2)), numbered(2));
 });
+
+test('a batch that failed because its fresh upload was not found is made again', async () => {
+	const world = await createWorld({ hold: true });
+	const jobId = await world.submit(numbered(2));
+	world.vendor.finish(world.vendor.batches[0].id, {
+		status: 'failed',
+		code: 'invalid_request',
+		message: 'Cannot find file file-abc, or organization org-test does not have access to it.',
+	});
+	world.vendor.release();
+	world.expectAnsweredOnce(await world.finish(jobId), numbered(2));
+	expect(world.uploads()).toEqual([]);
+});

@@ -1,6 +1,6 @@
-import type { BatchState } from '../../contract';
+import type { BatchState, OutputSpec } from '../../contract';
 import { batchMembers, type BatchRecord } from '../../store';
-import { customIdOf, failed, notRun, positionIn, toOutcome } from '../state';
+import { customIdOf, failed, notRun, positionIn, retryKindOf, toOutcome } from '../state';
 import type { JobContext, OutcomeRules, RowOutcome } from '../state';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
@@ -48,7 +48,7 @@ export async function storeResults(
 		throw error;
 	});
 
-	const unreported = unreportedOutcome(state, successes);
+	const unreported = unreportedOutcome(state, successes, rules.output.spec);
 	for (const position of members.keys()) {
 		if (found.has(position)) continue;
 		const answer = { ...unreported.answer, customId: customIdOf(batch.key, position) };
@@ -64,7 +64,8 @@ export function failBatch(context: JobContext, batch: BatchRecord, outcome: RowO
 	return writer.land();
 }
 
-function unreportedOutcome({ status, counts, errorMessage }: BatchState, successes: number) {
+function unreportedOutcome(state: BatchState, successes: number, output?: OutputSpec) {
+	const { status, counts, errorMessage, failure } = state;
 	const mayBeBilled = counts ? counts.succeeded > successes : status === 'completed';
 	if (mayBeBilled) {
 		return failed(
@@ -78,7 +79,7 @@ function unreportedOutcome({ status, counts, errorMessage }: BatchState, success
 		return failed(
 			'error',
 			errorMessage ?? 'The vendor failed the batch and gave no reason',
-			null,
+			retryKindOf(failure, output),
 			'job',
 		);
 	}

@@ -59,7 +59,8 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 					if (origin.testRows && request.batch !== null) continue;
 					if (!leftOut && !serves(request, jobs, now, rowsWithUrls.has(row))) continue;
 					const isUnsent =
-						request.batch === null && (request.status === null || request.retry === 'free');
+						request.batch === null &&
+						(request.status === null || request.retry === 'free' || request.retry === 'schema');
 					matches[row] = leftOut ? null : request.id;
 					isFree[row] = Number(leftOut || !isUnsent);
 				}
@@ -86,7 +87,8 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 		if (earlier.retry === 'billed' && !retryInvalid) return age < BILLED_FAILURE_REUSE;
 		// Its job may be about to try it again: share that attempt, or both would pay for one.
 		const running = jobs.some((job) => job.running);
-		return running && earlier.retry !== null && earlier.attempts < maxAttempts;
+		const hasAttempts = earlier.retry === 'schema' || earlier.attempts < maxAttempts;
+		return running && earlier.retry !== null && hasAttempts;
 	}
 
 	async function learnAbout(seqs: number[]): Promise<void> {

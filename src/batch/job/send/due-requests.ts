@@ -72,6 +72,7 @@ export function toRequest(context: JobContext, due: DueRequest): BatchRequest {
 	const request: BatchRequest = { ...due.shared, prompt: due.prompt };
 	const cap = due.allowance?.outputCap ?? (due.row.cutOffs > 0 && outputCapOf(context, due));
 	if (cap) request.maxTokens = cap;
+	if (due.row.retry === 'schema') request.schemaInPromptOnly = true;
 	return request;
 }
 

@@ -8,7 +8,14 @@ import { recoverCreate } from '../lifecycle/recover-create';
 import { failBatch } from '../lifecycle/store-results';
 import { markOpen, markVoid, NOTHING_RESERVED, recordIntent } from '../lifecycle/transitions';
 import { RowsTakenError, type Reservation } from '../lifecycle/transitions';
-import { bestEffort, failed, faultEventOrThrow, type JobContext, type Phase } from '../state';
+import {
+	bestEffort,
+	failed,
+	faultEventOrThrow,
+	retryKindOf,
+	type JobContext,
+	type Phase,
+} from '../state';
 
 /** A batch that is encoded and not yet sent. */
 export interface Draft {
@@ -80,7 +87,8 @@ async function* afterFailedCreate(context: JobContext, { batch }: Lease, error: 
 	} else if (error.fault === 'queue_full') {
 		yield* handleQueueRefusal(context, batch, { ...error, message: error.message });
 	} else if (error.fault === 'invalid') {
-		await failBatch(context, batch, failed('error', error.message, null, 'job'));
+		const retry = retryKindOf(error, (await context.output()).spec);
+		await failBatch(context, batch, failed('error', error.message, retry, 'job'));
 	} else {
 		await markVoid(context, batch);
 		yield faultEventOrThrow(context, error);

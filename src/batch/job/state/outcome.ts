@@ -1,5 +1,6 @@
 import { DAY } from '../../contract';
-import type { BatchAdapter, Blame, JsonValue, RawResultItem, Usage } from '../../contract';
+import type { BatchAdapter, Blame, JsonValue, OutputSpec } from '../../contract';
+import type { RawResultItem, RequestError, Usage } from '../../contract';
 import { storableText, type CompiledOutput } from '../../output';
 import type { PriceList } from '../../pricing';
 import type { RetryKind, RowStatus, Verdict } from '../../store';
@@ -77,7 +78,7 @@ const CUT_BY_BUDGET =
 export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome {
 	const { adapter, output, mode } = rules;
 	if (item.providerStatus !== 'success') {
-		const outcome = unanswered(item);
+		const outcome = unanswered(item, output.spec);
 		outcome.answer.customId = item.customId;
 		return outcome;
 	}
@@ -115,10 +116,16 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 			};
 }
 
-function unanswered({ providerStatus, error }: RawResultItem): RowOutcome {
+/** Whether, and how, a request that the vendor refused is sent again. */
+export function retryKindOf(refusal: Partial<RequestError> | null = null, output?: OutputSpec) {
+	if (refusal?.retryable) return 'free';
+	return refusal?.mayRefuseSchema && output?.kind === 'json' ? 'schema' : null;
+}
+
+function unanswered({ providerStatus, error }: RawResultItem, output?: OutputSpec): RowOutcome {
 	if (providerStatus === 'expired' || providerStatus === 'cancelled') return notRun(providerStatus);
 	const message = error?.message ?? 'The vendor refused this row and gave no reason';
-	return failed('error', message, error?.retryable ? 'free' : null, error?.blame);
+	return failed('error', message, retryKindOf(error, output), error?.blame);
 }
 
 function priceOf({ usage, model }: RawResultItem, rules: OutcomeRules, mode: CallMode) {
