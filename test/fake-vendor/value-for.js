@@ -59,13 +59,20 @@ const merge = (a, b) => ({
 	...(a.required && { required: [...a.required, ...(b.required ?? [])] }),
 });
 
+/** Like a model, it follows the rules that a description gives as JSON, a pattern excepted. */
+function withDescribed(schema) {
+	const rules = /JSON Schema: (\{.*\})$/.exec(schema.description ?? '')?.[1];
+	return rules ? { ...JSON.parse(rules), pattern: undefined, ...schema } : schema;
+}
+
 /** A value that fits the schema and depends only on the prompt. */
 function valueFor(root, prompt) {
 	const answer = answerFor(prompt);
 	const random = randomFor(prompt);
 
-	function make(schema, depth) {
-		if (typeof schema !== 'object') return answer;
+	function make(given, depth) {
+		if (typeof given !== 'object') return answer;
+		const schema = withDescribed(given);
 		const full = depth < FULL_DEPTH;
 		const choose = (options, isNull) =>
 			options.find((option) => isNull(option) !== full) ?? options[0];

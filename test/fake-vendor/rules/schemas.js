@@ -25,6 +25,7 @@ const hasType = (node, type) => [node.type].flat().includes(type);
 const isObjectSchema = (node) => hasType(node, 'object') || 'properties' in node;
 const namesOf = (node) => Object.keys(node.properties ?? {});
 const optionalNames = (node) => namesOf(node).filter((name) => !node.required?.includes(name));
+const hasLookaround = (node) => /\(\?<?[=!]/.test(node.pattern ?? '');
 const isTyped = (node) =>
 	words('type anyOf allOf $ref enum const').some((keyword) => keyword in node);
 
@@ -32,6 +33,7 @@ const isTyped = (node) =>
 function closedProblem(node, rejected, formats) {
 	const keyword = rejected.find((name) => name in node);
 	if (keyword) return `'${keyword}' is not permitted`;
+	if (hasLookaround(node)) return 'regex lookaround is not supported';
 	if (!isTyped(node)) return "schema must have a 'type' key";
 	if (node.format && !formats.includes(node.format))
 		return `'${node.format}' is not a valid format`;
@@ -106,8 +108,7 @@ function anthropic(root) {
 		if (node.enum?.some((value) => value && typeof value === 'object'))
 			return 'enum values must be scalars';
 		if (node.allOf?.some((part) => part.$ref)) return "'allOf' with '$ref' is not supported";
-		if (/\(\?<?[=!]|\\[1-9]/.test(node.pattern ?? ''))
-			return 'lookaround and backreferences are not supported';
+		if (/\\[1-9]/.test(node.pattern ?? '')) return 'backreferences are not supported';
 		if ((optional += optionalNames(node).length) > 24)
 			return 'there are more than 24 optional parameters';
 		unions += Object.values(node.properties ?? {}).filter(
@@ -146,7 +147,8 @@ const geminiOpenApi = (root) =>
 			return "only 'enum' and 'date-time' are supported for STRING type";
 	});
 
-const resolvable = (root) => firstProblem(root, () => undefined);
+const resolvable = (root) =>
+	firstProblem(root, (node) => hasLookaround(node) && 'regex lookaround is not supported');
 
 /** Makes a check that refuses a bad schema. Rows repeat their schema, so it is judged once and shared. */
 function schemaCheck(problemOf) {

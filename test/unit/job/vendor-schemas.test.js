@@ -3,6 +3,7 @@ const { numbered: named, object, text } = require('../output/builders');
 
 const json = (schema) => ({ output: { kind: 'json', schema } });
 const TICKET = object({ label: { enum: ['bug', 'billing'] }, note: text }, ['label']);
+const LOOKS_AHEAD = { ...text, pattern: '^(?!\\.)\\w+$' };
 const nested = (levels) => (levels === 0 ? text : object({ a: nested(levels - 1) }));
 const allSucceed = (count) => Array(count).fill('success');
 
@@ -22,6 +23,10 @@ describe.each(Object.keys(TARGETS))('%s', (provider) => {
 			),
 		],
 		['101 fields', object(named(101, () => text))],
+		[
+			'rules that few enforce',
+			object({ stars: { enum: [1, 5] }, day: { ...text, format: 'date' } }),
+		],
 		['six levels', nested(6)],
 		['a quote in a name', object({ '27" monitor': text })],
 	])('answers for %s', async (_, schema) => {
@@ -37,6 +42,8 @@ describe.each(Object.keys(TARGETS))('%s', (provider) => {
 		['listed numbers', { enum: [1, 2] }, 2],
 		['bounds', { type: 'array', maxItems: 2, items: { type: 'integer', minimum: 1 } }, [1]],
 		['a format and a pattern', { ...text, format: 'date', pattern: '^2' }, '2026-01-02'],
+		['a pattern that looks ahead', LOOKS_AHEAD, 'a'],
+		['such a pattern in a map', { type: 'object', additionalProperties: LOOKS_AHEAD }, { b: 'a' }],
 		['null', { type: ['string', 'integer', 'null'] }, null],
 	])('takes %s', async (_, value, given) => {
 		const world = await createWorld({ provider, answer: () => ({ json: { value: given } }) });

@@ -15,7 +15,7 @@ import {
 	type Schema,
 	type TypeName,
 } from '../../output/schema';
-import type { Dialect } from './dialect';
+import { describeRules, type Dialect } from './dialect';
 import { unionOf, withNull } from './unions';
 
 /** Merging `allOf` and unions copies schemas, so the copies are bounded. */
@@ -203,7 +203,7 @@ class SchemaWalker {
 		}
 		this.spend(JSON.stringify(constraints).length);
 		if (Object.keys(dropped).length > 0) {
-			adapted.description = `Must also satisfy this JSON Schema: ${JSON.stringify(dropped)}`;
+			adapted.description = describeRules(dropped);
 		}
 		return this.annotate(adapted, constraints);
 	}

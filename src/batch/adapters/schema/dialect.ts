@@ -8,6 +8,10 @@ export interface Dialect {
 	describedRefs?: boolean;
 }
 
+/** Tells the model of constraints that the vendor does not take. */
+export const describeRules = (rules: object) =>
+	`Must also satisfy this JSON Schema: ${JSON.stringify(rules)}`;
+
 export const always = () => true;
 
 export const BOUNDS = { minimum: always, maximum: always, minItems: always, maxItems: always };

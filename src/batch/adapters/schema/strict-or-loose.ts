@@ -2,7 +2,7 @@ import type { JsonSchema } from '../../contract';
 import { normalizeSchema } from '../../output/normalize-schema';
 import { allSchemas, declaredTypes, type Schema } from '../../output/schema';
 import { adaptSchema } from './adapt-schema';
-import type { Dialect } from './dialect';
+import { describeRules, type Dialect } from './dialect';
 
 /** For vendors with a mode in which the schema only guides the model: the way out when strict cannot do. */
 export function strictOrLoose(
@@ -13,8 +13,13 @@ export function strictOrLoose(
 	const adapted = adaptSchema(source, dialect);
 	if (adapted && withinLimits(adapted)) return { schema: adapted as JsonSchema, strict: true };
 	const loose = normalizeSchema(source);
-	// Even this mode refuses a list without "items" and an object without "properties".
+	// Even this mode refuses some patterns, a list without "items" and an object without "properties".
 	for (const part of allSchemas(loose)) {
+		const { pattern, description } = part;
+		if (pattern !== undefined && !dialect.keywords.pattern?.(pattern)) {
+			part.description = [description, describeRules({ pattern })].filter(Boolean).join('\n');
+			delete part.pattern;
+		}
 		if (declaredTypes(part)?.includes('object')) part.properties ??= {};
 		if (!declaredTypes(part)?.includes('array')) continue;
 		if (part.items === false) part.maxItems ??= part.prefixItems?.length ?? 0;
