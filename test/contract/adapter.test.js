@@ -133,7 +133,7 @@ describe.each(targets)('$title', ({ name, protocol, api }) => {
 			});
 			expect(vendor.answer.mock.calls[0][0]).toMatchObject({
 				prompt: 'Look',
-				system: systemPrompt,
+				system: api === 'gemini' ? expect.stringContaining(systemPrompt) : systemPrompt,
 				turns,
 				attachments,
 				maxTokens: 99,

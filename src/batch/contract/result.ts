@@ -21,7 +21,7 @@ export interface BatchState {
 	counts: BatchCounts | null;
 	errorMessage: string | null;
 	/** What the reason for a `failed` batch means for the requests that have no result. */
-	failure?: Omit<RequestError, 'message'>;
+	failure?: Pick<RequestError, 'retryable' | 'mayRefuseSchema'>;
 	/** Set on a `failed` batch that the vendor's queue had no room for. Nothing in it ran. */
 	queueRefusal?: { limitTokens: number | null };
 }

@@ -1,9 +1,9 @@
 import type { BatchCounts, BatchState, BatchStatus } from '../../contract';
-import { judgeFailure } from '../codec/result-item';
 import {
 	isAbsentFile,
 	isBilling,
 	isQueueLimit,
+	mayRefuseSchema,
 	readErrorInfo,
 	statedTokenLimit,
 } from '../http/error-info';
@@ -22,9 +22,8 @@ export function toBatchState(
 		errorMessage: info.message || info.codes || null,
 	};
 	if (status !== 'failed') return state;
-	state.failure = judgeFailure(info);
 	// A fresh upload is not always visible to the vendor's own batch service.
-	if (isAbsentFile(info)) state.failure = { retryable: true };
+	state.failure = { retryable: isAbsentFile(info), mayRefuseSchema: mayRefuseSchema(info) };
 	if (!counts.succeeded && isQueueLimit(info) && !isBilling(info)) {
 		state.queueRefusal = { limitTokens: statedTokenLimit(info) ?? null };
 	}

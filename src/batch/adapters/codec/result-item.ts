@@ -42,17 +42,16 @@ export function answered(
 /** `status` is the request's HTTP status, where the line gives one. */
 export function errored(error: unknown, fallback: string, status?: number): RawResultItem {
 	const info = readErrorInfo(error);
-	const message = info.message || info.codes || fallback;
-	return rejectedAnswer(info) ?? unanswered('errored', { message, ...judgeFailure(info, status) });
-}
-
-export function judgeFailure(info: ErrorInfo, status?: number): Omit<RequestError, 'message'> {
 	const blame = findBlame(info, status);
-	return {
-		retryable: isTransient(info, status),
-		...(blame && { blame }),
-		...(mayRefuseSchema(info) && { mayRefuseSchema: true }),
-	};
+	return (
+		rejectedAnswer(info) ??
+		unanswered('errored', {
+			message: info.message || info.codes || fallback,
+			retryable: isTransient(info, status),
+			...(blame && { blame }),
+			...(mayRefuseSchema(info) && { mayRefuseSchema: true }),
+		})
+	);
 }
 
 /** An answer that the vendor itself found invalid comes as an error, but the model did run. */
