@@ -2,6 +2,7 @@ const { startN8n } = require('../../scripts/n8n');
 const { N8N_VERSIONS } = require('../../scripts/n8n/install-n8n');
 const { callSub, subTrigger } = require('./support/nodes');
 const { roundScenarios } = require('./support/rounds');
+const { rowInputScenes } = require('./support/row-input');
 const rowChecks = require('./support/rows');
 const { PARK, WAYS } = require('./support/scene');
 const { forEach, sideBySide } = require('./support/side-by-side');
@@ -42,6 +43,11 @@ describe(`in n8n ${N8N_VERSIONS.oldest}`, () => {
 				expect(await flow.all()).toMatchObject([{ id }]);
 			},
 		),
+
+		...forEach(Object.keys(rowInputScenes), String, async (scene, title) => {
+			await scene.crash();
+			await rowInputScenes[title](scene);
+		}),
 
 		async 'a failed row leaves by the error output with its own fields'(scene) {
 			await scene.crash();

@@ -5,6 +5,7 @@ const { answerFor, createFakeVendor, embeddingFor } = require('../fake-vendor');
 const { startTlsProxy } = require('../support/tls-proxy');
 const { editorRows, lookBack, manualTrigger, readFiles } = require('./support/nodes');
 const { stock, webhookRows } = require('./support/nodes');
+const { rowInputScenes } = require('./support/row-input');
 const rowChecks = require('./support/rows');
 const { PROVIDERS, until } = require('./support/scene');
 const { sideBySide } = require('./support/side-by-side');
@@ -33,6 +34,8 @@ async function submitted({ flow }, submit) {
 
 describe('in a real n8n', () => {
 	sideBySide(start, {
+		...rowInputScenes,
+
 		async 'one workflow gives the same rows on all six vendors, two through the proxy'(scene) {
 			const { proxied: vendor, proxy } = scene;
 			vendor.answer = ({ prompt }) => ({ json: { label: answerFor(prompt), urgent: true } });

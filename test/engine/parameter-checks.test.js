@@ -165,6 +165,13 @@ describe('a cell that breaks an expression', () => {
 	});
 });
 
+test('braces are sent as text by the code that the refusal shows', async () => {
+	const { error } = await run({ prompt: '={{ $json.text }} {{name}}' }, rowsOf('one'));
+	const [, code] = /as text, write (.*\}\})\./.exec(error.description);
+	await run({ prompt: `={{ $json.text }} ${code}` }, rowsOf('one'));
+	expect(billed()).toEqual({ 'one {{name}}': 1 });
+});
+
 test('a column with a hidden character is read by the code that the refusal shows', async () => {
 	const given = [{ '\ufeffID': 'A7', text: 'one' }];
 	const { error } = await run({ prompt: '={{ $json.ID }} {{ $json.text }}' }, given);

@@ -54,6 +54,7 @@ export function checkExpression(
 	if (!trial.givesValue && (trial.failures.length > 0 || findings.length === 0)) {
 		findings.push(...blameTrial(context, expression, reads, trial));
 	}
+	if (trial.holeCount > 0 && findings.length === 0) findings.push(blameHole(shown, reads, trial));
 	return { givesContent: trial.givesContent, findings };
 }
 
@@ -72,7 +73,7 @@ function blameName(context: IExecuteFunctions, shown: string, name: string): Fin
 	return {
 		kind: 'slip',
 		message: `holds ${shown}, but n8n does not know the name '${name}'`,
-		remedy: `${guess} Braces that are meant as text need the parameter set to Fixed.`,
+		remedy: `${guess} To send the braces as text, write {{ '{' + '{${name}}' + '}' }}.`,
 	};
 }
 
@@ -86,6 +87,15 @@ function blameField(shown: string, unknown: UnknownField, kind: Finding['kind'])
 		kind,
 		message: `reads the field '${formatPath(field)}', which no row has, in ${shown}`,
 		remedy: kind === 'doubt' ? advice : `${advice} ${OR_FALLBACK}`.trim(),
+	};
+}
+
+function blameHole(shown: string, { references }: Reads, { holeCount }: Trial): Finding {
+	return {
+		kind: holeCount > 1 && references.length > 0 ? 'slip' : 'doubt',
+		message: `holds ${shown}, which writes 'undefined' in place of a value`,
+		remedy:
+			"Correct the names in it. Give a value that may be missing a fallback, as in (value ?? '').",
 	};
 }
 

@@ -24,8 +24,7 @@ function usesN8nVariable(parsed: ReturnType<typeof parseCode>): boolean {
 const IN_BRACES = /(?<![\\{])\$?\{([^{}]+)\}/g;
 
 /** `{text}`, `{{ text }}`, `{{ json.text }}` or a bare `$json.text`. */
-const PLACEHOLDER =
-	/\{+\s*(?:\.|json\.|item\.|row\.)?([^{}\s][^{}]{0,60}?)\s*\}+|\$json\.([\p{L}\d_]+)/gu;
+const PLACEHOLDER = /\{+\s*([^{}\s][^{}]{0,60}?)\s*\}+|\$json\.([\p{L}\d_]+)/gu;
 
 /** Finds what was meant as an expression in text that n8n passes on as it is. */
 export function findStrayExpression(context: IExecuteFunctions, raw: string): Finding | undefined {
@@ -58,8 +57,11 @@ export function findStrayExpression(context: IExecuteFunctions, raw: string): Fi
 
 	const rows = spread(context.getInputData());
 	for (const [written, inBraces, bare] of text.matchAll(PLACEHOLDER)) {
-		const field = (inBraces ?? bare!).replace(/^\$json\./, '');
-		if (!rows.some(({ json }) => Object.hasOwn(json, field))) continue;
+		const name = inBraces ?? bare!;
+		const field = [name, ...name.split(/[.$]/).filter(Boolean)].find((part) =>
+			rows.some(({ json }) => Object.hasOwn(json, part)),
+		);
+		if (field === undefined) continue;
 		const message = `holds ${written}, which is taken as text and not as the row's field '${field}'`;
 		return { kind: 'gap', mayBeText: true, message, remedy: write(`$json${pathAsCode([field])}`) };
 	}

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { cellOf } from './cells';
 import { findReads, type Reads } from './find-reads';
@@ -7,7 +7,7 @@ import { RowError } from './row-error';
 import { evaluate, excerpt, inBraces, type Chunk, type Expression } from './template';
 
 /** Sets what an expression threw apart from any text that a row could hold. */
-const MARK = randomUUID();
+const MARK = randomBytes(9).toString('base64url');
 
 const BELOW_MISSING_VALUE = /\bof (?:undefined|null)\b/;
 

@@ -8,6 +8,7 @@ import { ASK_N8N } from './plain-data';
 import { sampleByKind } from './sample-rows';
 import { catching, findThrown, isForWantOfValue } from './strict-evaluator';
 import { evaluate, type Expression } from './template';
+import { toText } from './to-text';
 
 /** What an expression gave on the rows that it was tried on. */
 export interface Trial {
@@ -18,6 +19,8 @@ export interface Trial {
 	triedCount: number;
 	/** How many rows it gave nothing on, although its fields were filled. */
 	emptyCount: number;
+	/** How many rows' text had the word `undefined` for a missing part, if every row's had. */
+	holeCount: number;
 	/** What it threw, other than for an empty cell. */
 	failures: Array<{ reason: string; mayBeCellsFault: boolean }>;
 }
@@ -28,7 +31,7 @@ export interface TrialRules {
 	isSkipped(itemIndex: number): boolean;
 }
 
-type Outcome = 'value' | 'blank' | 'nothing' | { reason: string; isBroken?: boolean };
+type Outcome = 'value' | 'hole' | 'blank' | 'nothing' | { reason: string; isBroken?: boolean };
 
 const NOT_CALLED = 'it gives a function, so () is missing';
 
@@ -37,6 +40,7 @@ const JUDGE = `(given) =>
 	typeof given === \`function\` ? \`function\`
 	: given === undefined || given !== given ? \`nothing\`
 	: given === null || ((typeof given === \`string\` || Array.isArray(given)) && /^[\\s,]*$/.test(String(given))) ? \`blank\`
+	: /undefined/.test(typeof given === \`string\` ? given : \`\`) ? \`hole\`
 	: \`value\``;
 
 function outcomeReader(context: IExecuteFunctions, expression: Expression) {
@@ -91,6 +95,7 @@ export function tryExpression(
 		givesContent: false,
 		triedCount: 0,
 		emptyCount: 0,
+		holeCount: 0,
 		failures: [],
 	};
 
@@ -112,9 +117,16 @@ export function tryExpression(
 					readsContent && !cells.includes(NO_ITEM) && !callsUnknownMethod(reason);
 				trial.failures.push({ reason, mayBeCellsFault });
 			} else if (readsMore) trial.emptyCount++;
-		} else if (outcome === 'value' || rules.isCondition) {
+		} else if (
+			outcome === 'hole' &&
+			!isBlankRow &&
+			!/undefined/i.test(toText([expression.code, cells]))
+		) {
+			Object.assign(trial, { givesValue: true, givesContent: readsContent });
+			trial.holeCount++;
+		} else if (outcome === 'value' || outcome === 'hole' || rules.isCondition) {
 			trial.givesValue ||= !isBlankRow || hasBranch;
-			if (!isBlankRow) return { ...trial, givesContent: readsContent };
+			if (!isBlankRow) return { ...trial, givesContent: readsContent, holeCount: 0 };
 		} else if (outcome === 'blank' && (hasBranch || !readsContent)) {
 			trial.givesValue = true;
 		} else if (!isBlankRow && !hasBranch && !rules.isSkipped(itemIndex)) {

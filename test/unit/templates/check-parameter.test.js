@@ -53,6 +53,8 @@ test.each([
 	['$json.text }', /^slip.*invalid syntax/],
 	["$('Gone').item.json.text", /^slip.*node/],
 	['$vars.tone', /^slip.*\$vars.tone.*gives nothing/],
+	['$json.lines.map((line) => `SKU ${line.suk}`).join()', /^slip.*writes 'undefined'/],
+	["'Tone: ' + $vars.tone", /^doubt.*writes 'undefined'/],
 	['$json.Notes', /^gap.*'Notes'.*The rows have: text/],
 	['$json?.Notes?.trim()', /^gap.*'Notes'/],
 	['$json.address2 + $json.text', /^gap.*'address2'/],
@@ -109,6 +111,7 @@ test.each([
 	['=Say {{ $json.text }} { $json.rare }', /^slip.*double braces/],
 	['Say {{ text }}', /^gap.*Write \{\{ \$json.text \}\}/],
 	['Say {{ json.text }}', /^gap.*'text'/],
+	['Say {{ $jsn.text }}', /^gap.*'text'/],
 	['=Say {text}', /^gap.*'text'/],
 	['=$json.text', /^gap.*'text'/],
 	['=See C:\\{{ $json.text }}', /^gap.*'text'/],
@@ -117,13 +120,18 @@ test.each([
 });
 
 test.each([
-	'Keep {{name}} and {{ user.first }} as they are',
+	'Keep {{name}} and {{ order.total }} as they are',
 	'Blade writes {{ $title }}, a shell ${HOME}, and a price {$5}',
 	'Answer as {"text": {"cost": "$5"}} or {{"text": 1}}',
 	"In jQuery, {$('a').first()} is a link",
 	'=In n8n, $json.field and \\{{ $json.field }} read a field: {{ $json.text }}',
 ])('takes %s as text', async (raw) => {
 	expect((await check(raw)).told).toEqual([]);
+});
+
+test("takes the word undefined in a row's own text for text", async () => {
+	const rows = [{ text: 'x is undefined' }, { text: 'y is undefined' }];
+	expect((await check("={{ 'Bug: ' + $json.text }}", rows)).told).toEqual([]);
 });
 
 test('blames no field when every row is empty', async () => {
