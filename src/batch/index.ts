@@ -14,6 +14,7 @@ export * from './job/results/result-row';
 export * from './job/short-job-id';
 export * from './job/state/context';
 export { recordDelivery, setDetached } from './job/state/delivery';
+export { COMMON_FROM_ROWS } from './job/state/failure';
 export { isJobId, LlmBatchJobNotFoundError, openJob } from './job/state/job';
 export { noAnswer } from './job/state/outcome';
 export type { JobOptions, Tier } from './job/state/settings';

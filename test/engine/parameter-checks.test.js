@@ -23,7 +23,6 @@ describe('refuses before any vendor call', () => {
 		[{ options: { attachmentUrls: '={{ $json.imageURL }}' } }, "'Attachment URLs' reads the field"],
 		[{ prompt: 'Describe', options: { attachmentUrls: '={{ $json.photo }}' } }, "'photo'"],
 		[{ options: { attachmentUrls: '{{ $json.imageUrl }}' } }, 'set to Fixed'],
-		[{ options: { binaryPropertyName: 'data' } }, "'Attachment Fields' names the binary field"],
 		[{ options: { earlierTurns: '={{ history }}' } }, "'Earlier Turns' holds {{ history }}"],
 		[{ options: { maxTokens: '={{ $json.cpa }}' } }, "'Max Tokens' reads the field 'cpa'"],
 		[{ options: { requestParams: '{"user":"{{ $json.id }}"}' } }, "'Request Parameters' holds"],
@@ -72,6 +71,11 @@ describe('refuses before any vendor call', () => {
 			fields({ description: '={{ $json.lang.trim() }}' }),
 		);
 		expect(error?.message).toContain("'fr' [item 3333]");
+	});
+
+	test('a binary field that none of several rows has', async () => {
+		const { error } = await run({ options: { binaryPropertyName: 'data' } }, rowsOf('a', 'b', 'c'));
+		expect(error?.message).toContain("'Attachment Fields' names the binary field 'data'");
 	});
 
 	test('a method that does not exist, with a single row', async () => {

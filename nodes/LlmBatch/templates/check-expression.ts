@@ -1,5 +1,5 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
-import { nearestName } from '../../../src/batch';
+import { COMMON_FROM_ROWS, nearestName } from '../../../src/batch';
 import { allRowsOf, cellOf, isFilled } from './cells';
 import { findReads, type Reads } from './find-reads';
 import { findUnknownField, type UnknownField } from './find-unknown-field';
@@ -109,9 +109,9 @@ function blameTrial(
 	const rows = isSample ? `any of the ${triedCount} rows tried` : 'any row';
 	const message = `holds ${excerpt(source)}, which gives nothing for ${rows}`;
 
-	// One row alone does not show whether the expression is wrong or that row's value.
+	// A row or two do not show whether the expression is wrong or their values.
 	const broken = failures.find(({ mayBeCellsFault }) => !mayBeCellsFault);
-	if (broken || failures.length > 1) {
+	if (broken || failures.length >= COMMON_FROM_ROWS) {
 		const kind = broken || failures.length === triedCount ? 'slip' : 'gap';
 		const { reason } = broken ?? failures[0]!;
 		return [{ kind, message: `${message}: ${reason}`, remedy: 'Correct the expression.' }];

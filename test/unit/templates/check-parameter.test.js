@@ -13,6 +13,7 @@ const sheet = [
 		lines: [{ sku: 2 }],
 		title_en: 'z',
 	},
+	{ text: 'c' },
 ];
 
 const check = (raw, rows = sheet) =>

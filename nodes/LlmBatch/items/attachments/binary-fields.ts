@@ -1,6 +1,6 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { nearestName } from '../../../../src/batch';
+import { COMMON_FROM_ROWS, nearestName } from '../../../../src/batch';
 import { excerpt, type Check, type Finding } from '../../templates';
 import { listEntries } from './list-entries';
 
@@ -45,9 +45,9 @@ export function checkBinaryFields(node: IExecuteFunctions, value: unknown): Chec
 		const message = `names the binary field '${excerpt(name, 40)}', which no row has`;
 		const remedy = adviseOnField(name, spare);
 		if (spare.length > 0 && matched.size === 0) return [{ kind: 'slip', message, remedy }];
-		// A pattern allows for rows with no file. One row alone that lacks its file fails as that row.
+		// A pattern allows for rows with no file. A row or two that lack theirs fail as rows.
 		if (isPattern(name)) return [{ kind: 'doubt', message, remedy }];
-		return items.length > 1 ? [{ kind: 'slip', message, remedy }] : [];
+		return items.length >= COMMON_FROM_ROWS ? [{ kind: 'slip', message, remedy }] : [];
 	});
 	return { givesContent: matched.size > 0, findings };
 }

@@ -81,7 +81,11 @@ export async function readFile(
 		});
 	}
 	if (text !== undefined) {
-		if (!text.trim()) throw new UnsupportedFileError(`The file ${name} holds no text`, '');
+		if (!text.trim())
+			throw new UnsupportedFileError(
+				`The file ${name} holds no text`,
+				'If it holds only pictures, send it as a PDF.',
+			);
 		return { name, text };
 	}
 
