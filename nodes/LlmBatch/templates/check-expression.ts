@@ -15,6 +15,9 @@ export interface CheckRules extends TrialRules {
 	expected: string[];
 }
 
+const FIELD_OF_ITEM =
+	/^\$(?:input|\(text\))\.item\.(?!(?:json|binary|pairedItem|error)\b)\w+(?![\w(])/;
+
 const OR_FALLBACK = "If it may be empty, end the expression with ?? ''.";
 
 /** Finds out whether an expression gives nothing on every row, and why. */
@@ -28,6 +31,12 @@ export function checkExpression(
 	const unknownName = reads.names.find((name) => isUnknownName(context, name));
 	if (unknownName) {
 		return { givesContent: false, findings: [blameName(context, shown, unknownName)] };
+	}
+
+	if (reads.chains.some((chain) => FIELD_OF_ITEM.test(chain))) {
+		const message = `holds ${shown}, which looks for a field on the item and not in its json`;
+		const remedy = 'Write .item.json before the name of the field.';
+		return { givesContent: false, findings: [{ kind: 'slip', message, remedy }] };
 	}
 
 	const trial = tryExpression(context, expression, reads, rules);

@@ -28,6 +28,9 @@ const rowInputScenes = {
 		);
 		expect(broken.llmBatch.error).toContain('toUpperCase is not a function');
 		expect([...scene.vendor.billed.keys()]).toEqual(['Say ONE']);
+
+		await runWith("={{ DateTime.fromISO('2024-05-06T07:08:09Z').toUTC() }}");
+		expect([...scene.vendor.billed.keys()]).toContain('2024-05-06T07:08:09.000Z');
 	},
 };
 

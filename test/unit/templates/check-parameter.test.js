@@ -40,6 +40,7 @@ test.each([
 	['JSON.stringify({ text: $json.txet })', /^slip.*'txet'/],
 	['$json.txet || $json.bdy', /^slip.*'txet'/],
 	["$json.text || '' }} {{ $input.item.json.txt", /^slip.*'txt'/],
+	["$('Sheet').item.text", /^slip.*Write \.item\.json/],
 	['text', /^slip.*\{\{ text \}\}.*Did you mean \$json.text/],
 	['json.text', /^slip.*'json'.*Did you mean \$json\?/],
 	['$jsn.text', /^slip.*'\$jsn'.*Did you mean \$json\?/],
