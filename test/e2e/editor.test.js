@@ -144,7 +144,7 @@ const promptFor = (text) => `Sort this message: ${text}`;
 		// Key by key, since the editor switches to Expression by itself for pasted text.
 		await editor.input('prompt').pressSequentially(promptFor('{{ $json.text }}'));
 		await editor.type(editor.input('systemPrompt'), 'You sort the support messages of a bank');
-		await editor.execute("Switch 'Prompt' to Expression");
+		await editor.execute('Switch it from Fixed to Expression');
 		expect(vendor.billed.size).toBe(0);
 		await editor.setMode('prompt', 'expression');
 		await editor.id('parameter-expression-preview-prompt').getByText(TICKETS[0][0]).waitFor();
