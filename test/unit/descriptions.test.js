@@ -71,6 +71,11 @@ describe('a change of one parameter', () => {
 		}
 	});
 
+	test("keeps the trigger's row options", () => {
+		const parameters = { emit: 'job', options: { outputField: 'summary', metadata: 'none' } };
+		expect(resolve(trigger, parameters)).toMatchObject(parameters);
+	});
+
 	test('cannot make the editor empty a collection, as no rule has a plain name', () => {
 		const keys = [...main.properties, ...trigger.properties]
 			.filter(({ type }) => /collection/i.test(type))

@@ -65,7 +65,8 @@ export const requestOptions: INodeProperties[] = [
 		name: 'binaryPropertyName',
 		type: 'string',
 		default: 'data',
-		description: "The binary fields that hold each row's images or PDFs, separated by commas",
+		description:
+			"The binary fields that hold each row's images, PDFs, text files or DOCX, separated by commas. A pattern such as attachment_* takes all that match.",
 	},
 	{
 		displayName: 'Attachment URLs',
@@ -73,7 +74,8 @@ export const requestOptions: INodeProperties[] = [
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. {{ $json.imageUrl }}',
-		description: 'Images or PDFs for the provider to fetch: a URL, one per line, or a list',
+		description:
+			"Images or PDFs for the provider to fetch: a URL, one per line, a list, or Airtable's list of files",
 	},
 	{
 		displayName: 'Attachment URL Type',
