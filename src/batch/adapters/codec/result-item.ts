@@ -54,12 +54,13 @@ export function errored(error: unknown, fallback: string, status?: number): RawR
 	);
 }
 
+/** What Groq, and OpenAI and Azure, write in place of an answer that was cut off. */
+const CUT_OFF = /^max completion tokens reached|Could not finish the [\w ]+ because max_tokens/;
+
 /** An answer that the vendor itself found invalid comes as an error, but the model did run. */
 export function rejectedAnswer({ rejectedAnswer: text, message }: ErrorInfo) {
-	if (text === undefined) return undefined;
-	// Groq writes this in place of an answer that was cut off.
-	if (text.startsWith('max completion tokens reached')) return answered({ text: '' }, 'length');
-	return answered({ text, detail: message }, 'rejected');
+	if (CUT_OFF.test(text ?? message)) return answered({ text: '' }, 'length');
+	return text === undefined ? undefined : answered({ text, detail: message }, 'rejected');
 }
 
 /** A line with neither a reply nor an error. */

@@ -12,6 +12,7 @@ import {
 	isSlowDownload,
 	type ErrorInfo,
 } from './error-info';
+import { findBlame } from './find-blame';
 
 /** `read` is any call that is safe to repeat, cancels and deletes included. */
 export type CallKind = 'read' | 'upload' | 'create' | 'ordinary';
@@ -38,6 +39,8 @@ export function classifyStatus(status: number, info: ErrorInfo, kind: CallKind):
 	if (kind === 'ordinary' && isSlowDownload(info)) return 'server';
 	if (status === 413 && (kind === 'create' || kind === 'upload')) return 'queue_full';
 	if (status === 401 || BAD_KEY.test(message)) return 'auth';
+	// A 403 or 404 may be about the row's own link or file.
+	if (kind === 'ordinary' && findBlame(info, status) === 'row') return 'invalid';
 	// Gemini answers 403, and others 400, for a file that is not there.
 	if ((kind === 'read' || kind === 'create') && isAbsentFile(info)) return 'not_found';
 	if (codes.includes('model_not_found') && kind !== 'read') return 'invalid';
