@@ -59,11 +59,20 @@ const merge = (a, b) => ({
 	...(a.required && { required: [...a.required, ...(b.required ?? [])] }),
 });
 
-/** Like a model, it follows the rules that a description gives as JSON, a pattern excepted. */
+/** Like a model, it follows the rules that a description gives as JSON. */
 function withDescribed(schema) {
 	const rules = /JSON Schema: (\{.*\})$/.exec(schema.description ?? '')?.[1];
-	return rules ? { ...JSON.parse(rules), pattern: undefined, ...schema } : schema;
+	return rules ? { ...JSON.parse(rules), ...schema } : schema;
 }
+
+/** What an object needs beside its listed properties to reach `minProperties`. */
+const freeProperties = ({ minProperties = 0, properties = {}, additionalProperties }) =>
+	Object.fromEntries(
+		Array.from({ length: minProperties - Object.keys(properties).length }, (_, i) => [
+			`key${i}`,
+			additionalProperties,
+		]),
+	);
 
 /** A value that fits the schema and depends only on the prompt. */
 function valueFor(root, prompt) {
@@ -95,7 +104,7 @@ function valueFor(root, prompt) {
 		switch (type) {
 			case 'object':
 				return Object.fromEntries(
-					Object.entries(schema.properties ?? {})
+					Object.entries({ ...schema.properties, ...freeProperties(schema) })
 						.filter(([name]) => full || schema.required?.includes(name))
 						.map(([name, property]) => [name, make(property, depth + 1)]),
 				);
