@@ -1,19 +1,17 @@
 import type { JsonObject, JsonValue } from '../contract';
 import { nearestName } from '../util/nearest-name';
-import { findMeantKeyword } from './find-meant-keyword';
+import { boundFor, findMeantKeyword } from './find-meant-keyword';
 import { fieldsOf } from './json';
-import { isKeyword, isTypeName, suitsKeyword } from './keywords';
+import { BOUND_PAIRS, isKeyword, isTypeName, suitsKeyword, typeConstrainedBy } from './keywords';
 import { readType } from './read-type';
 import { describesField } from './recognize-schema';
-import { schemaError, TYPE_NAMES } from './schema';
+import { includesType, schemaError, TYPE_NAMES, type TypeName } from './schema';
 
-/** The type that each of these keywords applies to. */
-const OWNERS = {
-	properties: 'object',
-	required: 'object',
-	items: 'array',
-	prefixItems: 'array',
-} as const;
+/** Keywords that apply to one type, and are a slip on another. */
+const OF_ONE_TYPE = [
+	...['properties', 'required', 'items', 'prefixItems', 'uniqueItems', 'pattern', 'multipleOf'],
+	...BOUND_PAIRS.flat(),
+];
 
 /**
  * Refuses what a validator would ignore although its writer meant it to count. Other unknown names
@@ -65,16 +63,24 @@ function checkType(schema: JsonObject, place: string): void {
 	}
 	if (types.length === 0 || !types.every(isTypeName)) return;
 
-	for (const [keyword, owner] of Object.entries(OWNERS)) {
+	for (const keyword of OF_ONE_TYPE) {
 		const content = schema[keyword];
-		const filled = typeof content === 'object' && Object.keys(content ?? {}).length > 0;
-		if (!filled || types.includes(owner)) continue;
+		const owner = typeConstrainedBy(keyword)!;
+		const filled = typeof content === 'object' ? Object.keys(content ?? {}).length > 0 : content;
+		if (!filled || types.some((type) => includesType([owner], type))) continue;
 		throw schemaError(
 			`has "${keyword}" on the type ${types.join(' or ')}, where it has no effect`,
 			place,
-			types.includes('array')
-				? `Move it into "items", as in "items": {"type": "object", "${keyword}": ...}`
-				: `Make the "type" "${owner}", or remove "${keyword}"`,
+			remedyForType(keyword, owner, types),
 		);
 	}
+}
+
+function remedyForType(keyword: string, owner: TypeName, types: TypeName[]): string {
+	const type = types.find((name) => ['string', 'array', 'number', 'integer'].includes(name));
+	const bound = type && boundFor(keyword.slice(0, 3), { type });
+	const move = types.includes('array')
+		? `Move it into "items", as in "items": {"type": "${owner}", "${keyword}": ...}`
+		: `Make the "type" "${owner}"`;
+	return `${move}, or ${bound ? `write "${bound}" in its place` : `remove "${keyword}"`}`;
 }

@@ -1,19 +1,20 @@
 import type { JsonObject, JsonSchema, JsonValue } from '../contract';
 import { checkJson } from './check-json';
 import { invalid, type CheckedOutput, type PresentOutput } from './check-output';
+import { createFieldCheck } from './create-field-check';
 import { createRestorer } from './create-restorer';
 import { createValidator } from './create-validator';
 import { flattenSchema } from './flatten-schema';
 import { isObject } from './json';
-import { normalizeSchema, unsatisfiable } from './normalize-schema';
-import { parseStoredSchema } from './parse-schema';
+import { unsatisfiable } from './normalize-schema';
+import { normalizeStoredSchema } from './parse-schema';
 import { omit, type Definitions, type Schema } from './schema';
 
 /** Vendors answer only with a plain object, so any other answer travels in this property. */
 const WRAPPER = 'value';
 
 export async function compileJsonOutput(source: JsonSchema) {
-	const schema = normalizeSchema(parseStoredSchema(source));
+	const schema = normalizeStoredSchema(source);
 	const definitions = schema.$defs ?? {};
 	const root = flattenSchema(schema, definitions);
 	if (!root) throw unsatisfiable('');
@@ -33,12 +34,14 @@ export async function compileJsonOutput(source: JsonSchema) {
 
 	const validator = await createValidator(schema);
 	const restore = createRestorer(validator);
+	const findMissedFields = createFieldCheck(schema);
 	const nullByDefault = Object.entries(root.type === 'object' ? (root.properties ?? {}) : {})
 		.filter(([, property]) => property.default === null)
 		.map(([name]) => name);
 
 	function validate(answer: JsonValue, output: PresentOutput): CheckedOutput {
-		let value = wrapped ? unwrap(answer) : answer;
+		const given = wrapped ? unwrap(answer) : answer;
+		let value = given;
 		if (!validator.fits(validator.schema, value)) {
 			value = restore(value);
 			if (!validator.fits(validator.schema, value)) {
@@ -47,6 +50,13 @@ export async function compileJsonOutput(source: JsonSchema) {
 					output,
 				);
 			}
+		}
+		const missed = findMissedFields(given);
+		if (missed) {
+			return invalid(
+				`The answer has none of the fields that the schema lists, such as "${missed[0]}". Name them in the prompt, or choose a model that supports structured output.`,
+				output,
+			);
 		}
 		for (const name of nullByDefault) {
 			if (!Object.hasOwn(value as JsonObject, name))

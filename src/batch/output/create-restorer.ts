@@ -1,6 +1,7 @@
 import type { JsonObject, JsonValue } from '../contract';
 import type { Validator } from './create-validator';
 import { isObject, ownValue } from './json';
+import { memoize } from './memoize';
 import { listedValues, refName, type Schema } from './schema';
 
 /**
@@ -91,12 +92,4 @@ export function createRestorer(validator: Validator): (value: JsonValue) => Json
 function differOnlyInCase(first: JsonValue, second: JsonValue): boolean {
 	const [left, right] = [JSON.stringify(first), JSON.stringify(second)];
 	return left !== right && left.toLowerCase() === right.toLowerCase();
-}
-
-function memoize<Result>(compute: (schema: Schema) => Result): (schema: Schema) => Result {
-	const results = new Map<Schema, Result>();
-	return (schema) => {
-		if (!results.has(schema)) results.set(schema, compute(schema));
-		return results.get(schema)!;
-	};
 }

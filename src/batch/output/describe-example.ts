@@ -1,8 +1,11 @@
 import { LlmBatchInputError, type JsonObject, type JsonSchema, type JsonValue } from '../contract';
 import { isObject } from './json';
+import { readPlaceholder } from './read-placeholder';
+
+type Field = 'JSON Example' | 'JSON Schema';
 
 /** The schema of answers that have the same names and types as the example in `field`. */
-export function describeExample(example: JsonValue, field: string): JsonSchema {
+export function describeExample(example: JsonValue, field: Field): JsonSchema {
 	if (example === null || (typeof example === 'object' && Object.keys(example).length === 0)) {
 		throw new LlmBatchInputError(
 			`'${field}' shows no value`,
@@ -13,7 +16,11 @@ export function describeExample(example: JsonValue, field: string): JsonSchema {
 }
 
 /** One schema for all the values seen in one place, such as the items of a list. */
-function describe(samples: JsonValue[], place: string, field: string): JsonSchema {
+function describe(samples: JsonValue[], place: string, field: Field): JsonSchema {
+	// In a schema, the name of a type is shorthand, and has been read or refused by now.
+	const named = field === 'JSON Example' && readNamedType(samples, place);
+	if (named) return named;
+
 	const objects = samples.filter(isObject);
 	const lists = samples.filter((sample) => Array.isArray(sample));
 	// A sample of 5 does not show that 5.5 is wrong, so no number is taken as an integer.
@@ -30,7 +37,12 @@ function describe(samples: JsonValue[], place: string, field: string): JsonSchem
 	return kinds.length === 1 ? kinds[0]! : { anyOf: kinds };
 }
 
-function describeObjects(objects: JsonObject[], place: string, field: string): JsonSchema {
+function readNamedType([first, ...others]: JsonValue[], place: string): JsonSchema | undefined {
+	if (typeof first !== 'string' || others.some((other) => other !== first)) return undefined;
+	return readPlaceholder(first, place.replace(/(\/0)+$/, ''));
+}
+
+function describeObjects(objects: JsonObject[], place: string, field: Field): JsonSchema {
 	const samplesByName = new Map<string, JsonValue[]>();
 	for (const [name, value] of objects.flatMap((object) => Object.entries(object))) {
 		if (!samplesByName.get(name)?.push(value)) samplesByName.set(name, [value]);

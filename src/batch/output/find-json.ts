@@ -15,6 +15,11 @@ const START = new RegExp(
 /** What follows a value that is only a piece of a larger one. */
 const CONTINUATION = /\s*(?:[}\]]|,\s*["{[])/y;
 
+/** JSON that prose has too, as an empty box or a footnote mark. */
+const PUNCTUATION = /^(?:\{\s*\}|\[\s*\d*\])$/;
+const AFTER_BREAK = /(?<=(?:^|[:>]|[`~]\w*)[ \t]*)/my;
+const BEFORE_BREAK = /[ \t.]*(?:$|[`~<])/my;
+
 /**
  * The outermost pieces of a text that look like JSON, among prose and code fences. None if one of
  * them is broken off, because that one may have been the answer.
@@ -34,10 +39,18 @@ export function findJson(text: string): string[] {
 			if (end === undefined) return [];
 			CONTINUATION.lastIndex = start.lastIndex = end;
 			if (CONTINUATION.test(text)) return [];
-			pieces.push(text.slice(match.index, end));
+			const piece = text.slice(match.index, end);
+			if (!PUNCTUATION.test(piece) || standsApart(text, match.index, end)) pieces.push(piece);
 		}
 	}
 	return pieces;
+}
+
+/** On a line of its own, in a fence or a tag, or at the end of a line after a colon. */
+function standsApart(text: string, start: number, end: number): boolean {
+	AFTER_BREAK.lastIndex = start;
+	BEFORE_BREAK.lastIndex = end;
+	return AFTER_BREAK.test(text) && BEFORE_BREAK.test(text);
 }
 
 /** The position after the bracket that closes the one at `start`. */

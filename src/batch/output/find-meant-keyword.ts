@@ -16,6 +16,11 @@ const SYNONYMS: Record<string, string> = {
 	choices: 'enum',
 	options: 'enum',
 	values: 'enum',
+	desc: 'description',
+	descr: 'description',
+	describe: 'description',
+	instruction: 'description',
+	instructions: 'description',
 	fields: 'properties',
 	property: 'properties',
 	regex: 'pattern',
@@ -40,7 +45,8 @@ export function findMeantKeyword(
 	);
 }
 
-function boundFor(name: string, { type }: JsonObject): string | undefined {
+/** The keyword that sets a "min" or "max" for the schema's type. */
+export function boundFor(name: string, { type }: JsonObject): string | undefined {
 	if (name !== 'min' && name !== 'max') return undefined;
 	return name + (type === 'string' ? 'Length' : type === 'array' ? 'Items' : 'imum');
 }

@@ -3,6 +3,7 @@ import { nearestName } from '../util/nearest-name';
 import { checkKeywords } from './check-keywords';
 import { checkRequiredNames } from './check-required-names';
 import { describeExample } from './describe-example';
+import { findFieldList } from './find-field-list';
 import { findMeantKeyword } from './find-meant-keyword';
 import { flattenSchema } from './flatten-schema';
 import { isObject } from './json';
@@ -11,7 +12,7 @@ import { readJson } from './read-json';
 import { readType } from './read-type';
 import { describesField, describesShape, fieldEntries, isField } from './recognize-schema';
 import { repairSchema } from './repair-schema';
-import { TYPE_NAMES } from './schema';
+import { takesUnlistedNames, TYPE_NAMES, type Schema } from './schema';
 import { unwrapSchema } from './unwrap-schema';
 
 /**
@@ -20,24 +21,49 @@ import { unwrapSchema } from './unwrap-schema';
  */
 export function parseSchema(input: unknown): JsonSchema {
 	const written = unwrapSchema(readJson(input, 'JSON Schema'));
-	if (!describesField(written)) return readAsExample(written);
-	const schema = repairSchema(written, true) as JsonSchema;
+	refuseFieldList(written);
+	const schema = readAsMeant(written);
 	const text = JSON.stringify(schema);
 	const normalized = normalizeSchema(schema, (part, place) => checkKeywords(part, place, text));
 	checkRequiredNames(normalized);
-	if (!flattenSchema(normalized, normalized.$defs ?? {})) throw unsatisfiable('');
+	const root = flattenSchema(normalized, normalized.$defs ?? {});
+	if (!root) throw unsatisfiable('');
+	refuseFieldless(root);
 	return schema;
 }
 
 /** A stored job's answers are paid for, so a slip that it was sent with does not stop their check. */
-export function parseStoredSchema(stored: JsonSchema): JsonSchema {
+export function normalizeStoredSchema(stored: JsonSchema): Schema {
+	const written = unwrapSchema(readJson(stored, 'JSON Schema'));
 	try {
-		return parseSchema(stored);
+		return normalizeSchema(readAsMeant(written));
 	} catch (error) {
-		const written = unwrapSchema(stored);
-		if (isObject(written) && describesShape(written)) return written;
+		if (isObject(written) && describesShape(written)) return normalizeSchema(written);
 		throw error;
 	}
+}
+
+const readAsMeant = (written: JsonValue) =>
+	describesField(written) ? (repairSchema(written, true) as JsonSchema) : readAsExample(written);
+
+function refuseFieldList(written: JsonValue): void {
+	const name = findFieldList(written);
+	if (name === undefined) return;
+	throw new LlmBatchInputError(
+		`'JSON Schema' has a list of field definitions, the first for "${name}", where a schema belongs`,
+		`Write {"type": "object", "properties": {"${name}": {"type": ...}}}, or choose the output type 'Fields'. If this is a sample answer, put it in 'JSON Example'`,
+	);
+}
+
+/** The answer would be `{}` for every row. Only a bare `"type": "object"` asks for a free form. */
+function refuseFieldless(root: Schema): void {
+	const isListing = root.properties !== undefined || root.additionalProperties === false;
+	const isEmpty = Object.keys(root.properties ?? {}).length === 0 && !takesUnlistedNames(root);
+	if (!isListing || !isEmpty || (root.type ?? 'object') !== 'object') return;
+	throw new LlmBatchInputError(
+		`'JSON Schema' lists no field`,
+		'Add the fields to "properties", or write {"type": "object"} alone to let the model choose them',
+	);
 }
 
 /** A schema with a slip must not pass for an example, so anything like a part of one is refused. */

@@ -131,3 +131,13 @@ export function findCycle(
 export function schemaError(fault: string, place: string, remedy: string): LlmBatchInputError {
 	return new LlmBatchInputError(`'JSON Schema' ${fault} (at ${place || 'the top level'})`, remedy);
 }
+
+const FOR_OTHER_NAMES = [
+	...['additionalProperties', 'unevaluatedProperties', 'patternProperties', 'propertyNames'],
+	...['anyOf', 'oneOf', 'if', 'dependentSchemas', 'enum'],
+];
+
+/** Whether a flattened object schema may ask for names that its "properties" does not list. */
+export const takesUnlistedNames = (schema: Schema): boolean =>
+	FOR_OTHER_NAMES.some((keyword) => schema[keyword]) ||
+	(schema.required ?? []).some((name) => !Object.hasOwn(schema.properties ?? {}, name));

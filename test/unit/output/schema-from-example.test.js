@@ -81,3 +81,28 @@ test('the schema of any example passes the check of a new job unchanged', () => 
 		numRuns: 500,
 	});
 });
+
+test.each([
+	['number', { type: 'number' }],
+	['Boolean', { type: 'boolean' }],
+	['integer 1-5', { type: 'integer' }],
+	['float (0 to 1)', { type: 'number' }],
+	['boolean: true if urgent', { type: 'boolean' }],
+	['number or null', { type: ['number', 'null'] }],
+	['string | null', { type: ['string', 'null'] }],
+	['string[]', { type: 'array', items: text }],
+	['array', { type: 'array', items: text }],
+	[['number'], { type: 'array', items: { type: 'number' } }],
+	['Number 10 Downing Street', text],
+	['number of the invoice', text],
+	['double', text],
+	['date', text],
+	[['string', 'number'], { type: 'array', items: text }],
+])('the sample value %j means %j', (sample, meant) => {
+	expect(schemaFromExample({ a: sample }).properties.a).toEqual(meant);
+});
+
+test.each(['type', 'dataType', 'column_types', 'kind'])('"number" is a text under %s', (name) => {
+	expect(schemaFromExample({ id: 1, [name]: 'number' }).properties[name]).toEqual(text);
+	expect(schemaFromExample({ id: 1, [name]: ['number'] }).properties[name].items).toEqual(text);
+});

@@ -103,7 +103,7 @@ test("a proper schema keeps its exact text, which is part of a request's identit
 		const written = JSON.stringify(typed ? object(properties) : { properties });
 		expect(JSON.stringify(parseSchema(written))).toBe(written);
 	};
-	fc.assert(fc.property(fc.dictionary(name, schema), fc.boolean(), unchanged), {
+	fc.assert(fc.property(fc.dictionary(name, schema, { minKeys: 1 }), fc.boolean(), unchanged), {
 		seed: 1,
 		numRuns: 300,
 	});

@@ -27,6 +27,13 @@ const SLIPS = [
 		/"required" on the type array/,
 	],
 	[{ type: 'object', items: text }, /"items" on the type object/],
+	[{ ...text, minimum: 1, maximum: 5 }, /"minimum" on the type string/],
+	[{ type: 'array', items: text, maxLength: 3 }, /"maxLength" on the type array/],
+	[{ type: ['integer', 'null'], maxLength: 3 }, /"maxLength" on the type integer or null/],
+	[{ type: 'array', items: text, pattern: '^a' }, /"pattern" on the type array/],
+	[{ ...text, maxItems: 3 }, /"maxItems" on the type string/],
+	[{ ...text, desc: 'The topic' }, /"desc", probably for "description"/],
+	[{ ...text, instructions: 'The topic' }, /"instructions", probably for "description"/],
 ];
 
 const PLACES = [
@@ -58,6 +65,19 @@ test.each([
 	[{ a: 'string', b: 'nubmer' }, /"b" has "nubmer"/],
 	[{ a: 'string', b: 'number from 1 to 5' }, /"b" has "number from 1 to 5"/],
 	[{ type: 'text', content: 'Hello' }, /not a schema/],
+	[{ type: 'object', properties: {} }, /lists no field/],
+	[{ type: 'object', additionalProperties: false }, /lists no field/],
+	[{ name: 'answer', schema: object({}) }, /lists no field/],
+	[[{ name: 'a', type: 'string' }], /list of field definitions.*"a"/],
+	[
+		[
+			{ field: 'a', type: 'number', required: true },
+			{ field: 'b', type: 'date' },
+		],
+		/list of field definitions.*"a"/,
+	],
+	[{ fields: [{ name: 'a', type: 'string' }] }, /list of field definitions/],
+	[object({ list: [{ name: 'a', type: 'string' }] }), /list of field definitions/],
 ])('names the slip in %j', (schema, message) => {
 	expect(() => parseSchema(schema)).toThrow(inputError(message));
 });
@@ -71,6 +91,14 @@ test.each([
 	[{ type: 'array', items: text, additionalProperties: false, required: [] }],
 	[{ type: ['object', 'array'], properties: label, items: text }],
 	[{ type: 'object', required: ['anything'] }],
+	[{ type: 'object' }],
+	[{ type: 'object', properties: {}, additionalProperties: text }],
+	[{ type: 'integer', minimum: 1, format: 'int32' }],
+	[{ type: ['string', 'number'], minimum: 1, maxLength: 3 }],
+	[{ type: 'array', items: { ...text, name: 'tag' }, minLength: 0 }],
+	[{ ...text, description: 'The topic', desc: 'Topic' }],
+	[{ ...object(label), examples: [{ name: 'a', type: 'string' }] }],
+	[{ anyOf: [{ name: 'a', type: 'string' }] }],
 	[{ ...object(label, ['label', 'extra']), additionalProperties: text }],
 	[{ allOf: [object({ id: text }, []), object(label, ['id', 'label'])] }],
 	[{ allOf: [object({ a: object(label) }), object({ a: object({ b: text }, ['label']) })] }],
@@ -81,4 +109,33 @@ test.each([
 test('accepts a definition under a name of its own', () => {
 	const schema = { ...object({ home: { $ref: '#/Address' } }), Address: object(label) };
 	expect(parseSchema(schema)).toEqual(schema);
+});
+
+test.each([
+	[object({ details: object({}) })],
+	[[{ name: 'string', type: 'string' }]],
+	[[{ name: 'Line', ...object(label) }]],
+])('accepts %j', (schema) => {
+	expect(() => parseSchema(schema)).not.toThrow();
+});
+
+test.each([
+	[object({}), {}],
+	[[{ name: 'a', type: 'string' }], ['x']],
+	[
+		{ a: 'string', b: { ...text, desc: 'The topic' } },
+		{ a: 'x', b: 'y' },
+	],
+	[object({ a: 'string', b: { ...text, minimum: 1 } }), { a: 'x', b: 'y' }],
+])('a job stored with %j keeps its answers', async (schema, value) => {
+	expect((await compile(schema)).check(answer(value))).toEqual({ ok: true, value });
+});
+
+test.each([
+	[{ ...text, maximum: 5 }, /"number".*"maxLength"/],
+	[{ type: 'array', items: text, minLength: 1 }, /into "items".*"minItems"/],
+])('the remedy for %j offers both meanings', (schema, remedy) => {
+	expect(() => parseSchema(schema)).toThrow(
+		expect.objectContaining({ remedy: expect.stringMatching(remedy) }),
+	);
 });
