@@ -9,8 +9,9 @@ test('Run and Get Results fail alike when only the trial row was answered', asyn
 	expect((await run({}, numbered(20))).error.message).toEqual(message);
 	const job = await submit(numbered(20), { prompt: '=Now {{ $json.text }}' });
 	expect((await operate('getResults', [job])).error.message).toEqual(message);
-	const { json } = await operate('getResults', [job], { options: { statuses: ['success'] } });
-	expect(json).toMatchObject([{ text: 'Row 0' }]);
+	const only = (...statuses) => operate('getResults', [job], { options: { statuses } });
+	expect((await only('success')).error.message).toEqual(message);
+	expect((await only('success', 'error')).json).toHaveLength(20);
 });
 
 test.each([

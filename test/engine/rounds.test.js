@@ -51,6 +51,16 @@ describe('Test Rows', () => {
 		expect(current.vendor.billed.size).toBe(count);
 	});
 
+	test('holds on a Retry of an editor run', async () => {
+		current.vendor.fault({ on: 'ordinary', status: 401, times: Infinity });
+		const nodes = [batchNode({ options: { testRows: 2 } })];
+		const { data } = await execute(nodes, numbered(9), editor);
+		current.vendor.clearFaults();
+		delete data.resultData.error;
+		await execute(nodes, [], { mode: 'retry', data });
+		expect(current.vendor.billed.size).toBe(2);
+	});
+
 	test('takes the first rows that would be sent, each paired with its item', async () => {
 		const rows = [...Array(100).fill({ text: '' }), ...numbered(20)];
 		const { items, messages } = await run({ options: { testRows: 5 } }, rows, editor);

@@ -80,7 +80,7 @@ test('a job that failed as a whole fails one execution, also across a restart', 
 	const [{ status, error }] = await first.fired(1);
 	expect(status).toBe('error');
 	expect(error.message).toContain(`Job ${jobId} failed.`);
-	expect(error.description).toMatch(/0 of its 2 rows.*Get Results with 'Statuses'/);
+	expect(error.description).toMatch(/0 of its 2 rows.*Get Results with all 'Statuses'/);
 	expect(written).not.toHaveBeenCalled();
 	await first.unpublish();
 	await (await publish(triggerNode())).fired(0);

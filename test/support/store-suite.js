@@ -10,7 +10,7 @@ const { LlmBatchStoreError, advance, createJob, isTransient, retryStoreFaults } 
 /** Takes away the indexes and columns that the later migrations add. */
 async function toFormat1({ db }) {
 	const added = MIGRATIONS.slice(1).flatMap((migration) => migration((name) => name, {}));
-	for (const statement of added.reverse()) {
+	for (const statement of added.filter((text) => !text.startsWith('update')).reverse()) {
 		const [, index] = /^create index (\w+)/.exec(statement) ?? [];
 		const [, table, column] = /^alter table (\w+) add (\w+)/.exec(statement) ?? [];
 		const { schema } = db;

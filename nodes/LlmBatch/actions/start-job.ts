@@ -47,12 +47,21 @@ export function hintAtJob(node: IExecuteFunctions, job: JobSummary): void {
 	const failed = requestCount - counts.success - counts.skipped - counts.pending - counts.unsent;
 	if (failed > 0) {
 		const summary = job.failure ?? `${ofAll(failed)} got no answer`;
-		addHint(node, describeError({ message: summary, remedy: adviceOnFailedRows(node) }), 'warning');
+		addHint(
+			node,
+			describeError({ message: summary, remedy: adviceOnFailedRows(node, job) }),
+			'warning',
+		);
 	}
-	if (job.notice && !job.failure) addHint(node, job.notice, 'warning');
+	if (job.notice && !job.failure?.includes(job.notice)) addHint(node, job.notice, 'warning');
 }
 
 export function hintAtTest(node: IExecuteFunctions, count: number): void {
+	if (count === 0) {
+		const hint =
+			"'Test Rows' is on, and this job has no row to send. Once earlier rounds have used them up, a loop stops here.";
+		return addHint(node, hint, 'warning');
+	}
 	const rows = count === 1 ? '1 row' : `${formatCount(count)} rows`;
 	addHint(
 		node,
@@ -60,9 +69,11 @@ export function hintAtTest(node: IExecuteFunctions, count: number): void {
 	);
 }
 
-function adviceOnFailedRows(node: IExecuteFunctions): string {
+function adviceOnFailedRows(node: IExecuteFunctions, { counts }: JobSummary): string {
 	const detail = node.getNodeParameter('options.metadata', 0, 'full');
 	const reasons =
 		detail === 'full' ? 'Each has its status and reason.' : "Set 'Metadata' to Full to see why.";
-	return `${reasons} To send only those again, filter the rows by status and run them with 'Retry Invalid Output' on.`;
+	const ifBilled =
+		counts.invalid_output + counts.missing > 0 ? " with 'Retry Invalid Output' on" : '';
+	return `${reasons} To send only those again, filter the rows by status and run them${ifBilled}.`;
 }

@@ -24,8 +24,8 @@ export async function* resultItems(
 ): AsyncIterable<INodeExecutionData[]> {
 	const { options, inputs, selection } = delivery;
 	const stops = delivery.onError === 'stop';
-	// Whoever filters by status has asked to see what there is.
-	if (stops && job.failure && !selection?.statuses?.length) throw jobFailed(job, job.failure);
+	const asksForFailures = selection?.statuses?.some((status) => hasFailed({ status }));
+	if (stops && job.failure && !asksForFailures) throw jobFailed(job, job.failure);
 	const stored = isJobId(job.jobId) ? await openJob(context, job.jobId) : undefined;
 	const shape = await rowShape(options, stored?.settings.output);
 	const reasons = new Map<string, number>();
@@ -57,6 +57,6 @@ export function jobFailed({ jobId, counts }: JobSummary, message: string) {
 			: '';
 	return new OutcomeError(
 		message,
-		`Correct that and run again${kept}. To get each row with its answer or reason, use Get Results with 'Statuses' on ${jobId}.`,
+		`Correct that and run again${kept}. To get each row with its answer or reason, use Get Results with all 'Statuses' ticked, on ${jobId}.`,
 	);
 }

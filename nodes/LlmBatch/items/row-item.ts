@@ -16,7 +16,8 @@ export interface ItemRules {
 	isUnpaired?: boolean;
 }
 
-export const hasFailed = ({ status }: RowMetadata) => status !== 'success' && status !== 'skipped';
+export const hasFailed = ({ status }: Pick<RowMetadata, 'status'>) =>
+	status !== 'success' && status !== 'skipped';
 
 const ERROR_KEYS = ['error', 'message', 'details'];
 

@@ -34,7 +34,7 @@ function jobFailure({ jobId, failure, counts, requestCount }: JobSummary) {
 	const answered = `${formatCount(counts.success)} of its ${formatCount(requestCount)} rows`;
 	return {
 		message: `Job ${jobId} failed. ${failure}`,
-		remedy: `No row was handed over. ${answered} were answered: to get each row with its answer or reason, use Get Results with 'Statuses' on that ID. Or correct the cause and submit the rows again, which does not buy those answers again.`,
+		remedy: `No row was handed over. ${answered} were answered: to get each row with its answer or reason, use Get Results with all 'Statuses' ticked, on that ID. Or correct the cause and submit the rows again, which does not buy those answers again.`,
 	};
 }
 

@@ -1,14 +1,23 @@
 import { DAY, type LlmBatchVendorError } from '../contract';
-import { deleteChunks, findJob, replacePacing, stopJob, updateRunningJob } from '../store';
+import {
+	deleteChunks,
+	findJob,
+	readRounds,
+	replacePacing,
+	stopJob,
+	updateRunningJob,
+} from '../store';
 import type { BatchRecord, JobChanges } from '../store';
 import { inPool, retryAuthFaults } from '../util';
 import { followBatch, isWantedElsewhere, RowsTakenError } from './lifecycle';
-import { Budget } from './send/budget';
+import { budgetStop } from './send/budget';
 import { preflight, PREFLIGHT_FROM_ROWS } from './send/preflight';
 import { sendBatches } from './send/send-batches';
 import { sendOrdinary } from './send/send-ordinary';
 import { bestEffort, type BatchContext } from './state/context';
+import { isAttended } from './state/delivery';
 import { lastFault, runPhase, type JobEvent, type Phase } from './state/events';
+import { commonestReason } from './state/failure';
 import { deadlineOf, parseJob, tierAt } from './state/job';
 import { createJobContext, type JobContext, type MaySpend } from './state/job-context';
 import { pacingAfter, type Pacing } from './state/pacing';
@@ -72,6 +81,7 @@ export async function advance(
 			if (maySpend && view.counts.unsent > 0 && !lastFault(events)) {
 				pacing = pacingAfter(view.job.pacing, events, clock.now());
 				await runPhase(sendDue(context, view, pacing), events);
+				await followBudget(context, view, events);
 				view = await viewJob(context, jobId);
 			}
 			// A job that only ever fails must expire, however often it is tried.
@@ -98,29 +108,44 @@ export async function advance(
 
 async function* sendDue(context: JobContext, view: JobView, pacing: Pacing): Phase {
 	const { job, clock } = context;
-	const { maxCostUsd } = job.settings;
-	const budget = maxCostUsd === undefined ? undefined : new Budget(context, maxCostUsd);
+	if (view.isBlamed) {
+		// The next wave would fail the same way. The rows in flight are paid for, and are waited for.
+		if (view.counts.pending > 0) return;
+		const message = await commonestReason(context.store, job, true);
+		return await stopJob(context.store, job, { reason: 'rejected', message });
+	}
 	try {
-		if (tierAt(job, clock.now()) === 'standard') {
-			yield* sendOrdinary(context, budget);
-		} else {
-			// What the wave in flight costs decides the size of the next.
-			const isOwn = (batch: BatchRecord) => batch.job === job.seq && isUnsettled(batch);
-			if (pacing.budgetFull && view.batches.some(isOwn)) return;
-			if (pacing.preflightDue && view.counts.unsent >= PREFLIGHT_FROM_ROWS) {
-				if (!(await context.maySpend())) return;
-				const rejection = await preflight(context, budget);
-				if (rejection) return await stopJob(context.store, job, rejection);
-			}
-			yield { kind: 'preflightDone' };
-			yield* sendBatches(context, view.batches, pacing, budget);
-			if (budget) yield { kind: 'budgetChecked', isFull: budget.isFull };
+		if (tierAt(job, clock.now()) === 'standard') return yield* sendOrdinary(context);
+		// Under a budget, what the wave in flight costs decides the size of the next.
+		const inFlight = view.batches.filter((batch) => batch.job === job.seq && isUnsettled(batch));
+		if (
+			inFlight.some((batch) => pacing.budgetFull || batch.estimated_cost < 0.99 * batch.worst_cost)
+		)
+			return;
+		if (pacing.preflightDue && view.counts.unsent >= PREFLIGHT_FROM_ROWS) {
+			if (!(await context.maySpend())) return;
+			const rejection = await preflight(context);
+			if (rejection) return await stopJob(context.store, job, rejection);
 		}
+		yield { kind: 'preflightDone' };
+		yield* sendBatches(context, view.batches, pacing);
 	} catch (error) {
 		if (!(error instanceof RowsTakenError)) throw error;
 	}
+}
+
+/** Stops a job whose budget is spent, or frees what other rounds of its execution have reserved. */
+async function followBudget(context: JobContext, { counts }: JobView, events: JobEvent[]) {
+	const { store, job } = context;
+	const room = events.findLast((event) => event.kind === 'budgetChecked')?.room;
 	// Rows that another job has in flight may still be answered.
-	if (budget?.isSpent && view.counts.pending === 0) await stopJob(context.store, job, budget.stop);
+	if (room === 'spent' && counts.pending === 0)
+		return stopJob(store, job, await budgetStop(context));
+	if (room !== 'full' || job.root_execution_id === null) return;
+	for (const round of (await readRounds(store, job.scope, job.root_execution_id)).map(parseJob)) {
+		if (round.seq === job.seq || round.state === 'ended' || isAttended(context, round)) continue;
+		await advance(context, round.id, { maySpend: false });
+	}
 }
 
 /** Applies the events to the pacing as it is stored now, so that no concurrent check's are lost. */

@@ -35,10 +35,10 @@ export function estimateAttachmentTokens(kind: 'image' | 'pdf', byteLength: numb
 /** Digits, code and rare scripts can take a token for each byte, where prose takes one for four. */
 export const MOST_TOKENS_PER_ESTIMATED = ASCII_CHARACTERS_PER_TOKEN;
 
-/** Some small models bill an image at 30 times the usual count. Text packs tightly into a PDF. */
+/** Some small models bill an image at 30 times the usual count. Text in a PDF is compressed. */
 export function mostAttachmentTokens(kind: 'image' | 'pdf', byteLength: number | null): number {
 	const picture = 50_000;
-	return kind === 'image' ? picture : picture + 3 * (byteLength ?? Infinity);
+	return kind === 'image' ? picture : picture + (byteLength ?? Infinity);
 }
 
 function estimateMessageTokens(text: string): number {

@@ -28,6 +28,7 @@ export async function checkIn(
 	const own = known.find((listener) => listener.key === key);
 	const others = known.filter((other) => other !== own && other.credential_key === credentialKey);
 	const carriesOn =
+		// Store format 1 did not record what a listener follows.
 		own?.audience === null ||
 		(own?.audience === audience &&
 			own.credential_key === credentialKey &&

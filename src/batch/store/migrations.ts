@@ -62,6 +62,7 @@ export const MIGRATIONS: Migration[] = [
 		`alter table ${table('jobs')} add from_editor integer not null default 0`,
 		`create index jobs_by_root on ${table('jobs')} (scope, root_execution_id)`,
 		`alter table ${table('requests')} add blame text`,
+		`update ${table('requests')} set blame = 'row' where status = 'invalid_output'`,
 		`alter table ${table('batches')} add worst_cost float8 not null default 0`,
 		`alter table ${table('batches')} add output_cap integer`,
 		`alter table ${table('batches')} add unpriced_count integer not null default 0`,

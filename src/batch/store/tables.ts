@@ -110,7 +110,7 @@ export interface Tables {
 		queue: string;
 		request_count: number;
 		estimated_tokens: number;
-		/** What it holds of its job's budget until it lands. */
+		/** What it reserves of its job's budget until it lands. */
 		estimated_cost: number;
 		/** For a job with a budget: what its rows would cost with the longest answers possible. */
 		worst_cost: Generated<number>;

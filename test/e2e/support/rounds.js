@@ -39,6 +39,20 @@ const roundScenarios = (begin = () => {}) => ({
 		expectBilled(scene.vendor, [{ text: 'again' }], 3);
 	},
 
+	async 'rounds: a run gets a new answer while an earlier one waits for approval'(scene) {
+		await begin(scene);
+		const approval = {
+			...stock('Approval', 'wait', 1.1, { resume: 'webhook' }),
+			webhookId: 'approval',
+		};
+		const flow = await scene.webhookFlow([(await scene.nodesFor()).run(), approval]);
+		for (const count of [1, 2]) {
+			await flow.post(makeRows(1));
+			await flow.parked(count);
+		}
+		expectBilled(scene.vendor, makeRows(1), 2);
+	},
+
 	async 'rounds: a trigger that submits its row again gets a new answer each time'(scene) {
 		await begin(scene);
 		scene.vendor.answer = ({ attempt }) => ({ text: `Try ${attempt}` });

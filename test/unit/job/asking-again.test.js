@@ -85,3 +85,40 @@ test.each([false, true])(
 		expect(timesBought(world)).toBe(2);
 	},
 );
+
+test('a sub-execution that failed after it submitted pays nothing when it is tried again', async () => {
+	const world = await createWorld();
+	const origin = (executionId) => ({ executionId, rootExecutionId: 'root', detached: true });
+	await world.run([PLAIN], {}, origin('first'));
+	world.executions.first = 'failed';
+	await world.run([PLAIN], {}, origin('second'));
+	expect(timesBought(world)).toBe(1);
+});
+
+test('an execution that a failed job started reuses what that job answered', async () => {
+	const noCredit = { error: { status: 429, code: 'insufficient_quota' } };
+	const world = await createWorld({ answer: ({ prompt }) => prompt !== PLAIN && noCredit });
+	await world.run([PLAIN, 'More'], {}, { executionId: 'first', detached: true });
+	await world.run([PLAIN, 'More'], {}, { executionId: 'second', followsOwnJob: true });
+	expect(timesBought(world)).toBe(1);
+});
+
+test.each([
+	['paused', 2],
+	['running', 1],
+])('while the run that got an answer is %s, two runs pay %d times', async (state, times) => {
+	const world = await createWorld();
+	await world.deliver((await world.run([PLAIN])).jobId, state);
+	await world.run([PLAIN]);
+	expect(timesBought(world)).toBe(times);
+});
+
+test("a test's copy of a row in flight does not make the next run buy it again", async () => {
+	const world = await createWorld({ hold: true });
+	await world.submit([PLAIN]);
+	await world.deliver(
+		(await world.run([PLAIN], { tier: 'standard' }, { testRows: 1, rerun: true })).jobId,
+	);
+	await world.submit([PLAIN]);
+	expect(world.vendor.batches).toHaveLength(1);
+});

@@ -34,7 +34,7 @@ describe('the bill ends within 5% of Max Cost', () => {
 		const { job } = await world.run(requests(1000, { maxTokens }), { ...PRICES, maxCostUsd: 0.2 });
 		expect(world.bill.usd).toBeLessThan(0.21);
 		expect(world.bill.usd).toBeGreaterThan(0.19);
-		expect(job.failure).toMatch(/rows got no answer. The 'Max Cost \(USD\)' of \$0.2 is used up/);
+		expect(job.failure).toMatch(/rows got no answer.*could pass the 'Max Cost \(USD\)' of \$0.2/);
 		expect(job.costUsd).toBeCloseTo(world.bill.usd, 6);
 	});
 
@@ -48,12 +48,47 @@ describe('the bill ends within 5% of Max Cost', () => {
 		},
 	);
 
+	describe('when a fault holds back just the long rows', () => {
+		const isLong = (row) => row >= 600;
+		const usageOf = (row) => ({ output: isLong(row) ? 2000 : 10 });
+		const options = { ...PRICES, maxCostUsd: 0.1 };
+		const rows = requests(1000, { maxTokens: 2000 });
+
+		test('a rate limit on the second batch of a wave', async () => {
+			const world = await worldWith(usageOf, { adapterLimits: { maxRequests: 90 } });
+			world.vendor.fault({ on: 'create', skip: 1, status: 429, code: 'rate_limit_exceeded' });
+			await world.run(rows, options);
+			expect(world.bill.usd).toBeLessThan(0.105);
+		});
+
+		test('a batch that expires halfway', async () => {
+			const world = await worldWith(usageOf, { hold: true });
+			const jobId = await world.submit(rows, options);
+			const [{ id, requestCount }] = world.vendor.batches;
+			world.vendor.finish(id, { status: 'expired', done: Math.ceil(0.55 * requestCount) });
+			world.vendor.release();
+			await world.finish(jobId);
+			expect(world.bill.usd).toBeLessThan(0.105);
+		});
+
+		test('a failure at their first attempt', async () => {
+			const world = await worldWith(usageOf);
+			const { answer } = world.vendor;
+			world.vendor.answer = (request) =>
+				request.attempt === 1 && isLong(Number(/\d+/.exec(request.prompt)))
+					? { error: { status: 500 } }
+					: answer(request);
+			await world.run(rows, options);
+			expect(world.bill.usd).toBeLessThan(0.105);
+		});
+	});
+
 	test('when one answer alone could cost more', async () => {
 		const world = await worldWith(() => ({ output: 16_000 }));
 		const { job, rows } = await world.run(numbered(1), { ...PRICES, maxCostUsd: 0.001 });
 		expect(world.bill.usd).toBeLessThanOrEqual(0.001);
-		expect(job.failure).toMatch(/cut off at the length that 'Max Cost/);
-		expect(rows[0].metadata.status).toBe('invalid_output');
+		expect(job.failure).toMatch(/Max Cost/);
+		expect(rows[0].metadata.error).toMatch(/cut off at the length that 'Max Cost/);
 		const again = await world.run(numbered(1), { ...PRICES, maxCostUsd: 1 });
 		expect(again.job.counts.success).toBe(1);
 	});
@@ -105,7 +140,7 @@ test.each([
 	[1000, 100, 1],
 	[1000, 10, 2],
 	[100, 0.5, 1],
-	[30, 0.01, 3],
+	[100, 0.1, 3],
 	[5000, 1, 2],
 ])(
 	'%d short rows under a budget of $%d take %d batches at most',
@@ -183,4 +218,56 @@ describe('an estimate', () => {
 		);
 		expect(notCounted).toEqual(names.map((name) => expect.stringMatching(name)));
 	});
+});
+
+test('files far under their budget go in a few batches, though one could cost all of it', async () => {
+	const world = await createWorld({ answer: () => ({ usage: { input: 2000, output: 50 } }) });
+	const { job } = await world.run(requests(50, { ...PDF, maxTokens: 200 }), {
+		model: 'gpt-4.1',
+		maxCostUsd: 1,
+		preflight: true,
+	});
+	expect(job.counts.success).toBe(50);
+	expect(world.vendor.batches.length).toBeLessThanOrEqual(4);
+	expect(world.vendor.billedOrdinary.size).toBe(0);
+});
+
+test('a file that alone costs more than the budget is told of', async () => {
+	const world = await worldWith(() => ({ input: 120_000, output: 50 }));
+	const { job } = await world.run(requests(1, PDF), { ...PRICES, maxCostUsd: 0.002 });
+	expect(job.notice).toMatch(/^The job cost \$0.009\d*, over its 'Max Cost/);
+});
+
+test.each([false, true])(
+	"answers that the budget's own cap cut off get more room (pre-flight: %s)",
+	async (preflight) => {
+		const world = await createWorld({
+			answer: ({ prompt }) => ({ usage: { input: 10, output: /0\./.test(prompt) ? 20_000 : 100 } }),
+		});
+		const { job } = await world.run(numbered(30), { model: 'gpt-5', maxCostUsd: 1.5, preflight });
+		expect(job).toMatchObject({ failure: null, counts: { success: 30 } });
+	},
+);
+
+test('a round that waits for room collects the round that holds it', async () => {
+	const world = await worldWith(() => ({ output: 20 }));
+	const submit = (from) =>
+		world.submit(
+			numbered(150, from),
+			{ ...PRICES, maxCostUsd: 0.5 },
+			{ executionId: 'one', detached: true },
+		);
+	await submit(0);
+	expect((await world.finish(await submit(150))).job.counts.success).toBe(150);
+});
+
+test('a wave that fails for a cause common to the job is the last', async () => {
+	const world = await createWorld();
+	const { job } = await world.run(requests(100, { maxTokens: 2000 }), {
+		...PRICES,
+		model: 'misspelt',
+		maxCostUsd: 0.01,
+	});
+	expect(job.failure).toMatch(/^No row was answered.*misspelt/);
+	expect(world.vendor.batches).toHaveLength(1);
 });

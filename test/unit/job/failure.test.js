@@ -54,6 +54,36 @@ describe('a job fails as a whole', () => {
 		expect((await world.finish(jobId)).job.failure).toMatch(/29 of 30 .* was cancelled/);
 	});
 
+	test('when it is collected after its deadline', async () => {
+		const world = await createWorld({ answer: ({ ordinary }) => !ordinary && UNCLEAR });
+		const jobId = await world.submit(numbered(20), { ...on, deadlineMinutes: 60 });
+		world.pass(2 * HOUR);
+		expect((await world.finish(jobId)).job.failure).toContain('Something is off');
+	});
+
+	test('when its only answers are reused ones', async () => {
+		const { world } = await run(2, (row) => row > 1 && UNCLEAR);
+		expect((await world.run(numbered(50))).job.failure).toMatch(/^48 of 50/);
+	});
+
+	test('when one of its batches reports no row', async () => {
+		const answer = ({ prompt }) => /[5-9]/.test(prompt) && { lost: true };
+		const world = await createWorld({ answer, adapterLimits: { maxRequests: 5 } });
+		expect((await world.run(numbered(10))).job.failure).toMatch(/^5 of 10/);
+	});
+
+	test("when a loop's tenth row has failed and none was answered", async () => {
+		const world = await createWorld({ answer: () => ({ cutOff: 'So' }) });
+		const failures = [];
+		for (let round = 0; round < 10; round++) {
+			failures.push((await world.run(numbered(1, round), {}, { executionId: 'loop' })).job.failure);
+		}
+		expect(failures).toEqual([
+			...Array(9).fill(null),
+			expect.stringMatching(/^No row was answered/),
+		]);
+	});
+
 	test('when three rows all fail alike', async () => {
 		expect((await run(3, () => REFUSAL)).job.failure).toMatch(/^No row was answered/);
 	});
@@ -71,10 +101,18 @@ describe("a row's own failure is only that row's", () => {
 		expect(job).toMatchObject({ failure: null, counts: { success: 0 } });
 	});
 
-	test.each([TOO_LONG, REFUSAL])('when the first trial rows all have one: %j', async (fate) => {
-		const { job, world } = await run(30, (row) => [0, 10, 29].includes(row) && fate);
-		expect(job).toMatchObject({ failure: null, counts: { success: 27 } });
-		expect((await world.run(numbered(30), on)).job.failure).toBeNull();
+	test.each([TOO_LONG, REFUSAL, { cutOff: 'So' }])(
+		'when the first trial rows all have one: %j',
+		async (fate) => {
+			const { job, world } = await run(30, (row) => [0, 10, 29].includes(row) && fate);
+			expect(job).toMatchObject({ failure: null, counts: { success: 27 } });
+			expect((await world.run(numbered(30), on)).job.failure).toBeNull();
+		},
+	);
+
+	test('when a second run sends only the rows that were too long, and they are most', async () => {
+		const { world } = await run(10, (row) => row > 3 && TOO_LONG);
+		expect((await world.run(numbered(10))).job).toMatchObject({ failure: null, reusedCount: 4 });
 	});
 
 	test('when the rest were answered past the deadline', async () => {

@@ -1,6 +1,14 @@
 import type { BatchState, OutputSpec } from '../../contract';
 import { batchMembers, type BatchRecord } from '../../store';
-import { customIdOf, failed, notRun, positionIn, retryKindOf, toOutcome } from '../state';
+import {
+	COMMON_FROM_ROWS,
+	customIdOf,
+	failed,
+	notRun,
+	positionIn,
+	retryKindOf,
+	toOutcome,
+} from '../state';
 import type { JobContext, OutcomeRules, RowOutcome } from '../state';
 import { downloadResults } from './download-results';
 import { OutcomeWriter } from './outcome-writer';
@@ -49,6 +57,10 @@ export async function storeResults(
 	});
 
 	const unreported = unreportedOutcome(state, successes, rules.output.spec);
+	// A batch that reports none of its rows has died, whatever its status says.
+	const isDead =
+		found.size === 0 && unreported.status === 'missing' && members.length >= COMMON_FROM_ROWS;
+	if (isDead) unreported.blame = 'job';
 	for (const position of members.keys()) {
 		if (found.has(position)) continue;
 		const answer = { ...unreported.answer, customId: customIdOf(batch.key, position) };

@@ -97,7 +97,6 @@ async function plan(
 		provider: adapter.name,
 		models: [...requests.models],
 		priced: reader.unpricedModel() === undefined,
-		maxTokens: Number.isFinite(requests.maxTokens) ? requests.maxTokens : null,
 		rowCount: keys.length,
 		note: origin.note,
 		test: reader.test,

@@ -1,7 +1,15 @@
 import { DAY, HOUR } from '../../contract';
 import { findEarlierRequests, readJobs, ROWS_PER_QUERY } from '../../store';
 import type { EarlierRequest, Sql } from '../../store';
-import { answeredBy, findDeliveries, isAttended, isLive, parseJob, rootOf } from '../state';
+import {
+	answeredBy,
+	findDeliveries,
+	isAttended,
+	isLive,
+	parseJob,
+	rootOf,
+	tallyOf,
+} from '../state';
 import type { BatchContext, Job, JobOrigin } from '../state';
 import type { InputReader } from './read-input';
 
@@ -23,6 +31,8 @@ interface JobFacts {
 	willDeliver: boolean;
 	/** This very execution has had its rows or its id, so the same request is a new question. */
 	isEarlierRound: boolean;
+	/** It failed as a whole, so running it again is no new question for the rows that it answered. */
+	hasFailed: boolean;
 }
 
 /** The safe guess about a job that appeared a moment ago: it leads to waiting, not to buying. */
@@ -32,6 +42,7 @@ const UNKNOWN_JOB: JobFacts = {
 	deliveredUpTo: null,
 	willDeliver: false,
 	isEarlierRound: false,
+	hasFailed: false,
 };
 
 /** Gives the function that decides, row by row, whether an earlier request serves. */
@@ -52,11 +63,17 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 				const seqs = jobList?.split(',').map(Number) ?? [];
 				if (sql === context.store) await learnAbout(seqs);
 				const jobs = seqs.map((seq) => facts.get(seq) ?? UNKNOWN_JOB);
-				if (options.reuse === 'unfinished' && jobs.some((job) => job.isEarlierRound)) continue;
+				const rounds =
+					options.reuse === 'unfinished' ? jobs.filter((job) => job.isEarlierRound) : [];
 				const leftOut = jobs.some((job) => job.willDeliver);
 				for (const request of requests) {
 					const row = first + request.position;
-					if (origin.testRows && request.batch !== null) continue;
+					if (rounds.some((job) => !job.hasFailed || request.status !== 'success')) continue;
+					if (origin.testRows && request.batch !== null) {
+						// Under the same key, the test's copy would hide the request in flight from later jobs.
+						keys[row] += '.test';
+						continue;
+					}
 					if (!leftOut && !serves(request, jobs, now, rowsWithUrls.has(row))) continue;
 					const isUnsent =
 						request.batch === null &&
@@ -104,7 +121,9 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 		const { delivered, delivering } = await findDeliveries(context, jobs.filter(matters));
 		for (const job of jobs) {
 			const running = job.state === 'in_progress';
-			const isHandedOver = job.detached === 1 || delivered.has(job.seq) || delivering.has(job.seq);
+			const isRound = isOwn(job) || (!running && origin.followsOwnJob === true);
+			const isHandedOver =
+				delivered.has(job.seq) || delivering.has(job.seq) || (isRound && (await wasSubmitted(job)));
 			facts.set(job.seq, {
 				running,
 				attended: running && isAttended(context, job),
@@ -115,9 +134,16 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 					!isOwn(job) &&
 					isAttended(context, job) &&
 					(delivering.has(job.seq) || (await isLive(context, job))),
-				isEarlierRound: isHandedOver && (isOwn(job) || (!running && origin.followsOwnJob === true)),
+				isEarlierRound: isRound && isHandedOver,
+				hasFailed: Boolean(tallyOf(job)?.verdict?.failure),
 			});
 		}
+	}
+
+	/** A sub-execution that fails after submitting may be tried again. */
+	async function wasSubmitted({ detached, execution_id: id }: Job): Promise<boolean> {
+		if (!detached) return false;
+		return !id || id === origin.executionId || (await context.executionState?.(id)) !== 'failed';
 	}
 
 	return match;

@@ -76,8 +76,6 @@ const wellFormed = (_key: string, value: unknown) =>
 /** Checks requests, makes their text well-formed and gives each its identity. */
 export class RequestNormalizer {
 	readonly models = new Set<string>();
-	/** The largest cap on output; infinite once a request has none. */
-	maxTokens = 0;
 	usesTools = false;
 	readonly encode: RequestEncoder;
 
@@ -139,7 +137,6 @@ export class RequestNormalizer {
 	private admit(fields: SharedFields): void {
 		// Settings that the vendor cannot take are refused now, before any row is paid for.
 		this.encode({ ...fields, prompt: 'check' }, 'check-0');
-		this.maxTokens = Math.max(this.maxTokens, fields.maxTokens ?? Infinity);
 		this.usesTools ||= Object.keys(fields.params ?? {}).some((name) => TOOL_PARAMETER.test(name));
 		if (this.models.add(fields.model).size > MAX_MODELS) {
 			throw new LlmBatchInputError(

@@ -1,132 +1,110 @@
-// Decides which rows a budget lets go. `recordIntent` then reserves their share in the store.
-import { BUDGET_TOLERANCE, guessOutputTokens, readSpending } from '../state';
-import type { CallMode, JobContext, JobStop, Spending } from '../state';
-import { dueRequests, type Allowance, type DueRequest } from './due-requests';
+// Decides which rows a job's budget lets go. `recordIntent` then reserves their share in the store.
+import { sumOf } from '../../util';
+import { BUDGET_TOLERANCE, COMMON_FROM_ROWS, isUnsettled, readSpending } from '../state';
+import type { BudgetRoom, CallMode, JobContext, JobStop, Spending } from '../state';
+import { dueRequests, type DueRequest } from './due-requests';
+import { fitFiles, fitRows, type Allowances } from './fit-rows';
+import { placeOf, Sample } from './sample';
 import { WorstCases, type WorstCase } from './worst-case';
 
-/** However short the answers so far, this many of the longest kind may just have been missed. */
-const UNSEEN_ROWS = 3;
+/** The leading requests that fit at their worst. Their cost is known in seconds, so none is guessed. */
+export async function admitCalls(
+	context: JobContext,
+	requests: DueRequest[],
+	{ isTrial = false } = {},
+) {
+	const budget = await openBudget(context, 'ordinary');
+	if (!budget) return { requests, room: 'enough' as BudgetRoom };
+	const rows = requests.map((due) => budget.cases.of(due));
+	const fitting = fitRows(rows, budget.leftUsd, budget.mostUsd);
+	const admitted = fitting.size > 0 || isTrial ? fitting : admitAlone(budget, rows);
+	return { requests: withAllowances(requests, admitted), room: roomAfter(budget, rows, admitted) };
+}
 
-/** The margin for chance, in standard deviations. */
-const DEVIATIONS = 2.5;
-
-/** Its multiples spread any run of rows evenly, whatever pattern repeats in them. */
-const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
-
-/** By row index. */
-type Allowances = Map<number, Allowance>;
-
-export class Budget {
-	/** Some rows had to wait. */
-	isFull = false;
-	/** No row fits, and no batch in flight can give room back. */
-	isSpent = false;
-
-	constructor(
-		private readonly context: JobContext,
-		private readonly maxCostUsd: number,
-	) {}
-
-	/** The leading requests that fit at their worst. They are answered in seconds, so none is guessed at. */
-	async admitCalls(requests: DueRequest[]): Promise<DueRequest[]> {
-		const cases = await this.worstCases('ordinary');
-		const admitted = await this.admit(
-			requests.map((due) => cases.of(due)),
-			cases,
-			false,
-		);
-		return withAllowances(requests, admitted);
+/** The due requests that may go in batches now, up to `queueRoom` tokens, in the order of the input. */
+export async function admitWave(context: JobContext, queueRoom: number) {
+	const budget = await openBudget(context, 'batch');
+	if (!budget) return { requests: dueRequests(context), room: 'enough' as BudgetRoom };
+	const due: WorstCase[] = [];
+	for await (const requests of dueRequests(context)) {
+		for (const request of requests) due.push(budget.cases.of(request));
 	}
+	due.sort((a, b) => placeOf(a.requestId) - placeOf(b.requestId));
+	let tokens = 0;
+	const overflow = due.findIndex((row) => (tokens += row.inputTokens) > queueRoom);
+	const rows = overflow < 0 ? due : due.slice(0, Math.max(1, overflow));
 
-	/**
-	 * The due requests of the next wave of batches. Where not all fit, they are taken from all over
-	 * the input, so that what they cost is a fair measure of the rest.
-	 */
-	async *admitWave(queueRoom: number): AsyncIterable<DueRequest[]> {
-		const cases = await this.worstCases('batch');
-		const rows: WorstCase[] = [];
-		for await (const requests of dueRequests(this.context)) {
-			for (const due of requests) rows.push(cases.of(due));
-		}
-		const place = ({ index }: WorstCase) => (index * GOLDEN_RATIO) % 1;
-		rows.sort((a, b) => place(a) - place(b));
-		const queued = rows.filter((row, at) => (queueRoom -= row.inputTokens) >= 0 || at === 0);
-		const admitted = await this.admit(queued, cases, true);
+	const { spending, leftUsd, mostUsd } = budget;
+	const own = spending.batches.filter(({ job }) => job === context.job.seq);
+	const sample = new Sample(own, due);
+	const [byChance, byGrowth] = [
+		fitRows(rows, leftUsd, mostUsd, sample),
+		fitFiles(rows, leftUsd, sample),
+	];
+	let admitted = byGrowth.size > byChance.size ? byGrowth : byChance;
+	// A batch for each row would take days, which is not worth it for a job that cannot finish.
+	const isHopeless =
+		sample.count >= COMMON_FROM_ROWS && due.length * meanRowUsd(spending) > leftUsd;
+	if (admitted.size === 0 && !isHopeless) admitted = admitAlone(budget, rows);
+
+	async function* admittedRequests() {
 		if (admitted.size === 0) return;
-		for await (const requests of dueRequests(this.context))
-			yield withAllowances(requests, admitted);
+		for await (const requests of dueRequests(context)) yield withAllowances(requests, admitted);
 	}
-
-	get stop(): JobStop {
-		const message = `The 'Max Cost (USD)' of $${this.maxCostUsd} is used up, so the remaining rows were not sent. Raise it to have them answered.`;
-		return { reason: 'budget', message };
-	}
-
-	private async worstCases(mode: CallMode) {
-		return new WorstCases(this.context, await this.context.prices(), mode);
-	}
-
-	private async admit(
-		rows: WorstCase[],
-		cases: WorstCases,
-		mayMeasure: boolean,
-	): Promise<Allowances> {
-		const { store, job } = this.context;
-		const { committedUsd, isInFlight, rowUsd, sample } = await readSpending(store, job);
-		const leftUsd = this.maxCostUsd - committedUsd;
-		const mostUsd = this.maxCostUsd * BUDGET_TOLERANCE - committedUsd;
-		const admitted = fit(rows, leftUsd, mostUsd, mayMeasure ? sample : undefined);
-		const [first] = rows;
-		const isStuck = first !== undefined && admitted.size === 0 && !isInFlight;
-		// A row whose worst case does not fit goes alone, with its answer capped at what is left.
-		const lone =
-			isStuck &&
-			rowUsd <= leftUsd &&
-			cases.within(
-				first,
-				leftUsd,
-				guessOutputTokens(job.settings, first.mostOutputTokens).expected,
-			);
-		if (lone) admitted.set(lone.index, { ...lone, heldUsd: leftUsd });
-		this.isSpent = isStuck && !lone;
-		this.isFull = admitted.size < rows.length;
-		return admitted;
-	}
+	return { requests: admittedRequests(), room: roomAfter(budget, rows, admitted) };
 }
 
-/** The leading rows that are expected to cost `leftUsd` at most, and are most unlikely to pass `mostUsd`. */
-function fit(rows: WorstCase[], leftUsd: number, mostUsd: number, sample?: Spending['sample']) {
-	const admitted: Allowances = new Map();
-	const total = { expected: 0, high: 0, variance: 0, worst: 0, held: 0 };
-	for (const { index, worstUsd, outputCap, isLong } of rows) {
-		const { usual, high } = sharesOfWorst(worstUsd, isLong ? undefined : sample);
-		total.expected += usual * worstUsd;
-		total.high += high * worstUsd;
-		total.variance += Math.max(0, high * (1 - high)) * worstUsd ** 2;
-		total.worst += Math.max(1, high) * worstUsd;
-		const held = Math.min(total.worst, total.high + DEVIATIONS * Math.sqrt(total.variance));
-		if (!(total.expected <= leftUsd && held <= mostUsd)) break;
-		admitted.set(index, { worstUsd, outputCap, heldUsd: held - total.held });
-		total.held = held;
-	}
-	return admitted;
+export async function budgetStop({ store, job }: JobContext): Promise<JobStop> {
+	const unpriced = sumOf((await readSpending(store, job)).batches, (batch) => batch.unpriced_count);
+	const doubt =
+		unpriced > 0
+			? ` The provider did not report the cost of ${unpriced} rows, which count at their highest.`
+			: '';
+	const message = `The remaining rows were not sent, as they could pass the 'Max Cost (USD)' of $${job.settings.maxCostUsd}.${doubt} Raise it to have them answered.`;
+	return { reason: 'budget', message };
 }
 
-/**
- * What share of its worst case a row costs: as measured, and as it may be for all we know. Costs vary
- * most if each is either nothing or the worst, so the margin is that of a share among `count` draws.
- */
-function sharesOfWorst(worstUsd: number, sample?: Spending['sample']) {
-	if (!sample?.count) return { usual: 1, high: 1 };
-	const usual = sample.costUsd / sample.worstUsd;
-	if (usual >= 1) return { usual, high: usual };
-	// Small rows tell little about a large one.
-	const count = Math.min(sample.count, sample.worstUsd / worstUsd);
-	const margin = (DEVIATIONS * Math.sqrt(count * usual * (1 - usual)) + UNSEEN_ROWS) / count;
-	return { usual, high: Math.min(1, usual + margin) };
+type Budget = NonNullable<Awaited<ReturnType<typeof openBudget>>>;
+
+async function openBudget(context: JobContext, mode: CallMode) {
+	const { maxCostUsd } = context.job.settings;
+	if (maxCostUsd === undefined) return undefined;
+	const spending = await readSpending(context.store, context.job);
+	return {
+		spending,
+		cases: new WorstCases(context, await context.prices(), mode),
+		leftUsd: maxCostUsd - spending.committedUsd,
+		mostUsd: maxCostUsd * BUDGET_TOLERANCE - spending.committedUsd,
+		/** What is in flight may cost less than it has reserved. */
+		mayGainRoom: spending.batches.some(isUnsettled),
+	};
+}
+
+const meanRowUsd = ({ batches, paidUsd }: Spending) =>
+	paidUsd /
+	Math.max(
+		1,
+		sumOf(batches, (batch) => batch.billed_count),
+	);
+
+/** A row whose worst case does not fit goes alone, with its answer capped at what is left. */
+function admitAlone(
+	{ spending, cases, leftUsd, mayGainRoom }: Budget,
+	[first]: WorstCase[],
+): Allowances {
+	const wasDearer = spending.batches.some(
+		({ cost, billed_count }) => (cost ?? 0) > leftUsd * billed_count,
+	);
+	const row = first && !mayGainRoom && !wasDearer ? cases.within(first, leftUsd) : undefined;
+	return new Map(row && [[row.requestId, { ...row, heldUsd: leftUsd }]]);
+}
+
+function roomAfter({ mayGainRoom }: Budget, rows: WorstCase[], admitted: Allowances): BudgetRoom {
+	if (admitted.size === rows.length) return 'enough';
+	return admitted.size > 0 || mayGainRoom ? 'full' : 'spent';
 }
 
 const withAllowances = (requests: DueRequest[], admitted: Allowances): DueRequest[] =>
 	requests
-		.filter(({ row }) => admitted.has(row.index))
-		.map((due) => ({ ...due, allowance: admitted.get(due.row.index) }));
+		.filter(({ row }) => admitted.has(row.requestId))
+		.map((due) => ({ ...due, allowance: admitted.get(due.row.requestId) }));

@@ -3,10 +3,9 @@ import { lastDueRow } from '../../store';
 import { markVoid } from '../lifecycle';
 import { COMMON_FROM_ROWS, statusRulesOf } from '../state';
 import type { JobContext, JobStop, RowOutcome } from '../state';
-import type { Budget } from './budget';
+import { admitCalls } from './budget';
 import { callOrdinary, keepOutcome, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';
-import { ROOMY_CAP } from './worst-case';
 
 /** Below this, a mistake costs too little time or money to be worth a call at the full price. */
 export const PREFLIGHT_FROM_ROWS = 20;
@@ -22,16 +21,12 @@ const PLACES = [0, 1 / 3, 1, 2 / 3, 1 / 6, 5 / 6, 1 / 2];
  * or schema shows in seconds. If it fails, others are tried. Gives the reason to stop if the settings
  * are to blame.
  */
-export async function preflight(
-	context: JobContext,
-	budget?: Budget,
-): Promise<JobStop | undefined> {
+export async function preflight(context: JobContext): Promise<JobStop | undefined> {
 	const failures = new Map<number, RowOutcome>();
 	for (const place of PLACES) {
 		const picked = await pickRow(context, place, failures);
-		const [due] = picked && budget ? await budget.admitCalls([picked]) : [picked];
-		// An answer that only the full price cuts short would be money lost.
-		if (!due || (due.allowance?.outputCap ?? Infinity) < ROOMY_CAP) return undefined;
+		const [due] = picked ? (await admitCalls(context, [picked], { isTrial: true })).requests : [];
+		if (!due) return undefined;
 		const failure = await tryRow(context, due);
 		if (!failure) return undefined;
 		failures.set(due.row.index, failure);
@@ -48,13 +43,10 @@ function areSettingsToBlame(failures: RowOutcome[]): boolean {
 	if (last.blame === 'job') return true;
 	// A row that the vendor turns away for its own text or files costs nothing, and tells nothing.
 	if (last.blame === 'row' && last.status === 'error') return false;
-	const isRefusal = ({ answer }: RowOutcome) =>
-		/^(refusal|content_filter)$/.test(answer.finishReason ?? '');
-	const isAlike = (other: RowOutcome) =>
-		last.status === 'error'
-			? other.answer.error === last.answer.error
-			: other.status === last.status && !isRefusal(other);
-	return failures.length === PLACES.length || failures.filter(isAlike).length >= COMMON_FROM_ROWS;
+	const alike = failures.filter(
+		({ blame, answer }) => blame === null && answer.error === last.answer.error,
+	);
+	return failures.length === PLACES.length || alike.length >= COMMON_FROM_ROWS;
 }
 
 /** The first due row from this place on, or else from the start, that has not been tried. */
@@ -84,7 +76,8 @@ function tryRow(context: JobContext, due: DueRequest) {
 		// A refusal was free, so that row still gets its turn in the batch.
 		if (outcome?.status === 'error') return outcome.retry ? undefined : outcome;
 		if (outcome) await keepOutcome(context, lease, due.row, outcome);
-		const willGetMoreRoom = outcome?.cutOff && context.job.settings.retryInvalid;
+		const willGetMoreRoom =
+			outcome?.cutOff && (outcome.retry === 'free' || context.job.settings.retryInvalid);
 		return outcome?.status === 'invalid_output' && !willGetMoreRoom ? outcome : undefined;
 	});
 }

@@ -1,7 +1,7 @@
 import { describeError, LlmBatchInputError, type BatchRequest } from '../../contract';
 import { createEncoder, SpooledPayload } from '../../payload';
 import type { BatchRecord } from '../../store';
-import { TaskPool } from '../../util';
+import { sumOf, TaskPool } from '../../util';
 import { NOTHING_RESERVED, queuedTokens } from '../lifecycle';
 import type { JobContext, JobEvent, Pacing, Phase } from '../state';
 import { customIdOf, newBatchKey } from '../state/custom-id';
@@ -9,8 +9,8 @@ import { lastFault, runPhase } from '../state/events';
 import { queueLimitOf } from '../state/pacing';
 import { queueOf, roomIn } from '../state/queue-limit';
 import { estimateTokens } from '../state/stored-request';
-import type { Budget } from './budget';
-import { dueRequests, loadAttachments, reserve, toRequest, type DueRequest } from './due-requests';
+import { admitWave } from './budget';
+import { loadAttachments, reserve, toRequest, type DueRequest } from './due-requests';
 import { failUnsendable, submitBatch, type Draft, type UnsendableRow } from './submit-batch';
 
 const UPLOADS_AT_ONCE = 3;
@@ -31,7 +31,6 @@ export async function* sendBatches(
 	context: JobContext,
 	batches: BatchRecord[],
 	pacing: Pacing,
-	budget?: Budget,
 ): Phase {
 	const { adapter, clock, job } = context;
 	const lanes = new Map<string, Lane>();
@@ -51,8 +50,12 @@ export async function* sendBatches(
 	const events: JobEvent[] = [];
 	const isHalted = () => uploads.hasFailed || lastFault(events) !== undefined;
 	try {
-		const room = [...lanes.values()].reduce((total, lane) => total + lane.room, 0);
-		for await (const requests of budget?.admitWave(room) ?? dueRequests(context)) {
+		const wave = await admitWave(
+			context,
+			sumOf([...lanes.values()], ({ room }) => room),
+		);
+		events.push({ kind: 'budgetChecked', room: wave.room });
+		for await (const requests of wave.requests) {
 			await addAll(requests);
 			if (isHalted() || !hasRoom()) break;
 		}

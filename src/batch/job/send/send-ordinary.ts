@@ -4,7 +4,7 @@ import { inPool } from '../../util';
 import type { Lease } from '../lifecycle';
 import { CALLS_AT_ONCE, failed, faultEventOrThrow, lastFault } from '../state';
 import type { JobContext, JobEvent, Phase, RowOutcome } from '../state';
-import type { Budget } from './budget';
+import { admitCalls } from './budget';
 import { callOrdinary, keepOutcome, withRowsHeld } from './call-ordinary';
 import { dueRequests, type DueRequest } from './due-requests';
 
@@ -19,7 +19,7 @@ const isBusy = ({ fault, status }: LlmBatchVendorError) =>
 	fault === 'rate_limit' || fault === 'queue_full' || status === 503 || status === 529;
 
 /** Sends the due rows as ordinary calls, a few at a time, storing each answer as it lands. */
-export async function* sendOrdinary(context: JobContext, budget?: Budget): Phase {
+export async function* sendOrdinary(context: JobContext): Phase {
 	const { adapter, store, clock, signal, job } = context;
 	const events: JobEvent[] = [];
 	const isHalted = () => lastFault(events) !== undefined || signal?.aborted === true;
@@ -32,9 +32,11 @@ export async function* sendOrdinary(context: JobContext, budget?: Budget): Phase
 		for await (const requests of dueRequests(context)) {
 			while (requests.length > 0) {
 				if (isHalted() || !(await context.maySpend())) return;
-				const next = requests.slice(0, ROWS_PER_GROUP);
-				const group = budget ? await budget.admitCalls(next) : next;
-				if (group.length === 0) return;
+				const { requests: group, room } = await admitCalls(
+					context,
+					requests.slice(0, ROWS_PER_GROUP),
+				);
+				if (group.length === 0) return void events.push({ kind: 'budgetChecked', room });
 				requests.splice(0, group.length);
 				await withRowsHeld(context, group, (lease) =>
 					inPool(group, CALLS_AT_ONCE, (due) => send(due, lease)),

@@ -1,12 +1,15 @@
 import type { PriceList } from '../../pricing';
-import { estimateTokens, mostTokens, type CallMode, type JobContext } from '../state';
+import {
+	estimateTokens,
+	guessOutputTokens,
+	mostTokens,
+	type CallMode,
+	type JobContext,
+} from '../state';
 import { outputCapOf, type DueRequest } from './due-requests';
 
 /** Assumed of a model whose limits are not known. */
 const LARGEST = { inputTokens: 1_000_000, outputTokens: 128_000 };
-
-/** Nearly every model takes a cap of this size. A larger one may be refused. */
-const SAFE_CAP = 16_384;
 
 /**
  * A small budget caps answers that have no cap, or its first batch would be a row or two. The cap lets
@@ -14,22 +17,26 @@ const SAFE_CAP = 16_384;
  */
 const FIRST_WAVE_ROWS = 20;
 
-/** Few answers are longer, so a budget caps them lower only when it is all but used up. */
-export const ROOMY_CAP = 4096;
+/** Hardly an answer is longer, and nearly every model takes a cap of this size. */
+const ROOMY_CAP = 16_384;
+
+/** An answer that the budget's cap cut off is asked for again with this many times the room. */
+const MORE_ROOM = 4;
 
 /** The most that a row can cost. */
 export interface WorstCase {
-	index: number;
+	requestId: number;
 	model: string;
 	/** As estimated, and at most. */
 	inputTokens: number;
 	mostInputTokens: number;
 	mostOutputTokens: number;
+	/** A lower cap than this would be money lost. */
+	leastOutputTokens: number;
 	worstUsd: number;
+	worstWithoutFilesUsd: number;
 	/** Set where the budget, and not the user or the model, limits the answer. */
 	outputCap?: number;
-	/** Its last answer was cut off, so other rows tell nothing about its length. */
-	isLong: boolean;
 }
 
 export class WorstCases {
@@ -48,26 +55,26 @@ export class WorstCases {
 			inputTokens,
 			Math.min(mostTokens(due, job.settings), contextWindow),
 		);
-		const ownCap = job.settings.output.kind === 'embedding' ? 0 : outputCapOf(this.context, due);
-		const outputCap = ownCap === null ? this.budgetCap(model) : undefined;
-		const mostOutputTokens = ownCap ?? outputCap ?? this.modelLimit(model);
+		const { requestId, cutOffs } = due.row;
+		const isEmbedding = job.settings.output.kind === 'embedding';
+		const limit = isEmbedding ? 0 : (outputCapOf(this.context, due) ?? this.modelLimit(model));
+		const outputCap = due.shared.maxTokens ? undefined : this.budgetCap(model, limit, cutOffs);
+		const mostOutputTokens = outputCap ?? limit;
+		const { expected } = guessOutputTokens(job.settings, mostOutputTokens);
 		const worstUsd = this.price(model, mostInputTokens, mostOutputTokens);
-		const { index, cutOffs } = due.row;
+		const withoutFiles = due.attachments && mostTokens({ ...due, attachments: [] }, job.settings);
 		return {
-			index,
-			model,
-			inputTokens,
-			mostInputTokens,
-			mostOutputTokens,
-			worstUsd,
-			outputCap,
-			isLong: cutOffs > 0,
+			...{ requestId, model, inputTokens, mostInputTokens, mostOutputTokens, outputCap, worstUsd },
+			leastOutputTokens: cutOffs > 0 ? mostOutputTokens : expected,
+			worstWithoutFilesUsd: withoutFiles
+				? this.price(model, withoutFiles, mostOutputTokens)
+				: worstUsd,
 		};
 	}
 
-	/** The row with its answer capped at what this amount buys, unless that is under `leastTokens`. */
-	within(row: WorstCase, usd: number, leastTokens: number): WorstCase | undefined {
-		const { model, mostInputTokens, mostOutputTokens } = row;
+	/** The row with its answer capped at what this amount buys, if that is enough to be of use. */
+	within(row: WorstCase, usd: number): WorstCase | undefined {
+		const { model, mostInputTokens, mostOutputTokens, leastOutputTokens } = row;
 		// A file's worst case alone can be more than a small budget. It then goes by its estimate.
 		const inputTokens =
 			this.price(model, mostInputTokens, 0) <= usd / 2 ? mostInputTokens : row.inputTokens;
@@ -75,32 +82,37 @@ export class WorstCases {
 		if (inputUsd > usd) return undefined;
 		const affordable = (usd - inputUsd) / (this.price(model, inputTokens, 1) - inputUsd);
 		if (mostOutputTokens === 0 || affordable >= mostOutputTokens) return row;
-		return affordable < leastTokens
+		return affordable < leastOutputTokens
 			? undefined
 			: { ...row, outputCap: this.sendable(model, affordable) };
 	}
 
-	private budgetCap(model: string): number | undefined {
-		const { maxCostUsd = Infinity, rowCount } = this.context.job.settings;
+	private budgetCap(model: string, limit: number, cutOffs: number): number | undefined {
+		const { maxCostUsd = Infinity, rowCount, tier } = this.context.job.settings;
+		// At the job's own price, so that a trial row has the same room as the rest.
+		const tokenUsd = this.price(model, 0, 1, tier === 'batch' ? 'batch' : 'ordinary');
 		const share = maxCostUsd / 2 / Math.min(rowCount, FIRST_WAVE_ROWS);
-		const cap = Math.max(share / this.price(model, 0, 1), ROOMY_CAP);
+		const cap = Math.max(share / tokenUsd, ROOMY_CAP) * MORE_ROOM ** cutOffs;
 		// A cap that gains less than this is not worth cutting any answer short.
-		return cap < this.modelLimit(model) / 2 ? this.sendable(model, cap) : undefined;
+		return cap < limit / 2 ? this.sendable(model, cap) : undefined;
 	}
 
 	private sendable(model: string, cap: number): number {
 		const limit = this.context.adapter.maxOutputTokens?.(model);
 		// On some models the prompt shares that limit.
-		return Math.floor(
-			Math.min(cap, limit ? Math.max(limit / 2, Math.min(limit, ROOMY_CAP)) : SAFE_CAP),
-		);
+		return Math.floor(Math.min(cap, Math.max((limit ?? 0) / 2, ROOMY_CAP)));
 	}
 
 	private modelLimit(model: string): number {
 		return this.context.adapter.maxOutputTokens?.(model) ?? LARGEST.outputTokens;
 	}
 
-	private price(model: string, inputTokens: number, outputTokens: number): number {
-		return this.prices.costUsd(model, { inputTokens, outputTokens }, this.mode) ?? Infinity;
+	private price(
+		model: string,
+		inputTokens: number,
+		outputTokens: number,
+		mode = this.mode,
+	): number {
+		return this.prices.costUsd(model, { inputTokens, outputTokens }, mode) ?? Infinity;
 	}
 }

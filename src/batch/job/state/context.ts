@@ -2,8 +2,8 @@ import { LlmBatchError, type BatchAdapter, type Clock } from '../../contract';
 import type { Store } from '../../store';
 import { digestOf } from '../../util';
 
-/** `succeeded` also stands for an execution whose record is gone. */
-export type ExecutionState = 'running' | 'succeeded' | 'failed';
+/** `paused` waits for a person or a time. `succeeded` also stands for one whose record is gone. */
+export type ExecutionState = 'running' | 'paused' | 'succeeded' | 'failed';
 
 /** Everything outside the job engine, so that faults can be tested without a network or sleeping. */
 export interface BatchContext {

@@ -30,6 +30,8 @@ export async function findDeliveries({ store, executionState }: BatchContext, jo
 			await deleteReceipt(store, job, executionId);
 		} else {
 			delivering.add(job);
+			// It has moved on and may wait for days, so whoever asks meanwhile is asking again.
+			if (state === 'paused') delivered.add(job);
 		}
 	}
 	return { delivered, delivering };

@@ -2,6 +2,9 @@ import { LlmBatchVendorError } from '../../contract';
 import type { BatchContext } from './context';
 import type { QueueRefusal } from './queue-limit';
 
+/** `full`: some rows must wait for the cost of others. `spent`: no more rows can go. */
+export type BudgetRoom = 'enough' | 'full' | 'spent';
+
 /** Something that happened while a job was advanced. */
 export type JobEvent =
 	/** Something was sent or cancelled. */
@@ -13,7 +16,7 @@ export type JobEvent =
 	| { kind: 'queueRefused'; refusal: QueueRefusal }
 	| { kind: 'batchEnded'; queue: string }
 	| { kind: 'preflightDone' }
-	| { kind: 'budgetChecked'; isFull: boolean }
+	| { kind: 'budgetChecked'; room: BudgetRoom }
 	| { kind: 'vendorProbed'; isDown: boolean };
 
 /** A part of `advance`. It yields what happened, also when it goes on to throw. */

@@ -1,12 +1,15 @@
 // The one rule for when an ended job has failed as a whole, and its rows are not just data.
 import { readAnswers } from '../../store/chunks';
 import { readRowPage, type countRows } from '../../store/links';
-import type { RowStatus, Sql } from '../../store';
-import { statusRulesOf, tierAt, type Job } from './job';
+import { readRounds, type RowStatus, type Sql } from '../../store';
+import { sumOf } from '../../util';
+import { statusRulesOf, type Job } from './job';
 import { parseAnswers, unpackAnswer } from './stored-answer';
 
 /** One or two rows may fail for reasons of their own. More, and none answered, is no coincidence. */
 export const COMMON_FROM_ROWS = 3;
+
+const MANY_ROWS = 10;
 
 const FAILED: RowStatus[] = ['error', 'invalid_output', 'expired', 'cancelled', 'missing'];
 
@@ -16,30 +19,28 @@ const REASONS_READ = 100;
 type RowGroup = Awaited<ReturnType<typeof countRows>>[number];
 
 export interface JobVerdict {
-	/** False also where only trial rows, sent ahead of the batch, were answered. */
+	/** False also where the only answers are a few that did not come from the batches that failed. */
 	hasAnswers: boolean;
 	/** What failed the job as a whole. */
 	failure: string | null;
 }
 
+const total = (rows: RowGroup[]) => sumOf(rows, ({ count }) => count);
+
 export async function judgeJob(tx: Sql, job: Job, groups: RowGroup[]): Promise<JobVerdict> {
-	const total = (rows: RowGroup[]) => rows.reduce((sum, { count }) => sum + count, 0);
 	const answered = groups.filter(({ progress }) => progress === 'success');
 	const failed = groups.filter(({ progress }) => progress !== 'success' && progress !== 'skipped');
-	const areTrials =
-		tierAt(job, job.ended_at!) === 'batch' &&
-		answered.every(({ vendorId }) => vendorId === null) &&
-		total(failed) > Math.max(total(answered), COMMON_FROM_ROWS - 1);
-	const hasAnswers = answered.length > 0 && !areTrials;
+	const hasAnswers = answered.length > 0 && !haveBatchesFailed(job, answered, failed);
+	if (failed.length === 0) return { hasAnswers, failure: null };
 
 	const isStopped = job.stop !== null && job.stop.reason !== 'cancelled';
 	const isBlamed = failed.some(({ blame }) => blame === 'job');
 	// A row with no request could not even be sent, as when its file is missing.
 	const areOwn = failed.every(({ blame, requestCount }) => blame === 'row' || requestCount === 0);
-	const isCommon = !hasAnswers && (total(failed) >= COMMON_FROM_ROWS || !areOwn);
-	if (failed.length === 0 || !(isStopped || isBlamed || isCommon)) {
-		return { hasAnswers, failure: null };
-	}
+	const isCommon =
+		!hasAnswers &&
+		(total(failed) >= COMMON_FROM_ROWS || !areOwn || (await haveRoundsFailed(tx, job)));
+	if (!(isStopped || isBlamed || isCommon)) return { hasAnswers, failure: null };
 
 	const rows = (count: number) => count.toLocaleString('en-US');
 	const extent =
@@ -50,7 +51,36 @@ export async function judgeJob(tx: Sql, job: Job, groups: RowGroup[]): Promise<J
 	return { hasAnswers, failure: `${extent}. ${reason}` };
 }
 
-async function commonestReason(tx: Sql, job: Job, isBlamed: boolean): Promise<string> {
+/** Whether batches that answered nothing hold most rows. Trial and reused answers must not hide that. */
+function haveBatchesFailed(job: Job, answered: RowGroup[], failed: RowGroup[]): boolean {
+	const fruitful = new Set(
+		answered.flatMap(({ vendorId, answeredFor }) => (vendorId ? answeredFor : [])),
+	);
+	const fruitless = failed.filter(({ requestCount, vendorId, answeredFor }) => {
+		const isForBatch = answeredFor === null ? job.settings.tier === 'batch' : vendorId !== null;
+		return requestCount > 0 && isForBatch && !fruitful.has(answeredFor ?? job.seq);
+	});
+	// A second run sends just the rows that the vendor turned away before, so it takes more of those.
+	const areTurnedAway = fruitless.every(
+		({ progress, blame }) => progress === 'error' && blame === 'row',
+	);
+	const least = areTurnedAway ? MANY_ROWS * total(answered) : total(answered) + 1;
+	return total(fruitless) >= Math.max(least, COMMON_FROM_ROWS);
+}
+
+/** A loop's rounds may each be too small to show that no row ever gets an answer. */
+async function haveRoundsFailed(tx: Sql, { scope, root_execution_id: root, seq }: Job) {
+	const rounds = root === null ? [] : await readRounds(tx, scope, root);
+	const counts = rounds
+		.filter((round) => round.seq !== seq)
+		.flatMap(({ tally }) =>
+			tally ? (JSON.parse(tally) as { counts: Record<RowStatus, number> }).counts : [],
+		);
+	const failedCount = sumOf(counts, (round) => sumOf(FAILED, (status) => round[status]));
+	return failedCount + 1 >= MANY_ROWS && counts.every(({ success }) => success === 0);
+}
+
+export async function commonestReason(tx: Sql, job: Job, isBlamed: boolean): Promise<string> {
 	const links = await readRowPage(tx, statusRulesOf(job), {
 		...{ fromRow: 0, toRow: job.settings.rowCount, offset: 0, limit: REASONS_READ },
 		...{ statuses: FAILED, blame: isBlamed ? 'job' : undefined },

@@ -4,7 +4,7 @@ import type { BatchContext } from './context';
 import type { Pacing } from './pacing';
 import { withTier, type JobSettings, type Tier } from './settings';
 
-/** Why a job sends nothing more. `rejected`: the pre-flight check blamed its settings. */
+/** Why a job sends nothing more. `rejected`: the pre-flight check or a batch failed for a cause common to all rows. */
 export interface JobStop {
 	reason: 'cancelled' | 'budget' | 'rejected';
 	message: string;

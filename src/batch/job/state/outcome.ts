@@ -97,9 +97,10 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 		costUsd: roundUsd(cost),
 	};
 	if (!checked.ok && checked.cutOff && rules.isBudgetCapped) {
-		// Trying again within this budget is of no use, and a run with a larger one must not reuse it.
+		// The cap was ours, so the row gets more room without being asked, while there is money.
 		return {
-			...failed('invalid_output', CUT_BY_BUDGET, null),
+			...failed('invalid_output', CUT_BY_BUDGET, 'free', 'job'),
+			cutOff: true,
 			answer: { ...answer, error: CUT_BY_BUDGET },
 			savedUsd,
 		};

@@ -28,7 +28,7 @@ export function pacingAfter(before: Pacing, events: readonly JobEvent[], now: nu
 	for (const event of events) {
 		if (event.kind === 'notice') pacing.notice = event.text;
 		else if (event.kind === 'preflightDone') pacing.preflightDue = false;
-		else if (event.kind === 'budgetChecked') pacing.budgetFull = event.isFull;
+		else if (event.kind === 'budgetChecked') pacing.budgetFull = event.room !== 'enough';
 		else if (event.kind === 'vendorProbed') pacing.vendorDown = event.isDown;
 		else if (event.kind === 'fault') {
 			const { message, retryAfterMs } = event.error;

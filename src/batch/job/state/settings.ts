@@ -50,8 +50,6 @@ export interface JobSettings extends ResolvedOptions {
 	/** The bare names of the models that its rows use. */
 	models: string[];
 	priced: boolean;
-	/** The largest cap on output, if every row has one. */
-	maxTokens: number | null;
 	/** The rows it was given, those left out included. */
 	rowCount: number;
 	note?: unknown;

@@ -1,6 +1,7 @@
 import { evaluateBatchCounts, type Usage } from '../../contract';
 import type { BatchRecord } from '../../store';
-import { addUsd, roundUsd } from './costs';
+import { sumOf } from '../../util';
+import { addUsd, formatUsd, roundUsd } from './costs';
 import type { JobStop } from './job';
 import { isUnsettled, totalOf, type JobView, type RowCounts } from './view-job';
 
@@ -56,8 +57,6 @@ export function summarize(view: JobView): JobSummary {
 	const { job, counts, batches } = view;
 	const pending = new Map(view.pending);
 	const own = batches.filter((batch) => batch.job === job.seq);
-	const sum = (of: BatchRecord[], amount: (batch: BatchRecord) => number) =>
-		of.reduce((total, batch) => total + amount(batch), 0);
 	const ended = job.state === 'ended';
 	const isCostUnknown =
 		// The batch of an ended job may run on for another job.
@@ -70,7 +69,7 @@ export function summarize(view: JobView): JobSummary {
 		isCostUnknown ? null : roundUsd(own.map((batch) => batch[column]).reduce(addUsd, 0));
 	const held = (batch: BatchRecord) => pending.get(batch.seq) ?? 0;
 	const requestCount = totalOf(counts);
-	const finishedAtVendor = sum(batches, (batch) =>
+	const finishedAtVendor = sumOf(batches, (batch) =>
 		Math.floor((held(batch) * batch.finished_count) / batch.request_count),
 	);
 	const batchIds = batches.flatMap((batch) => (batch.state !== 'void' && batch.vendor_id) || []);
@@ -82,26 +81,36 @@ export function summarize(view: JobView): JobSummary {
 		provider: job.settings.provider,
 		model: job.settings.models.join(', ') || null,
 		requestCount,
-		reusedCount: view.reusedCount + counts.pending - sum(own, held),
+		reusedCount: view.reusedCount + counts.pending - sumOf(own, held),
 		leftOutCount: job.settings.test ? 0 : job.settings.rowCount - requestCount,
 		isTest: job.settings.test !== undefined,
 		counts,
 		finishedCount: requestCount - counts.unsent - counts.pending + finishedAtVendor,
 		batchIds: [...new Set([...view.reusedBatchIds, ...batchIds])],
 		usage: {
-			inputTokens: sum(own, (batch) => batch.input_tokens),
-			outputTokens: sum(own, (batch) => batch.output_tokens),
+			inputTokens: sumOf(own, (batch) => batch.input_tokens),
+			outputTokens: sumOf(own, (batch) => batch.output_tokens),
 		},
 		costUsd: usd('cost'),
 		savedUsd: usd('saved'),
 		submittedAt: new Date(job.created_at).toISOString(),
 		completedAt: job.ended_at === null ? null : new Date(job.ended_at).toISOString(),
 		droppedLines: {
-			repeated: sum(own, (batch) => batch.repeated_lines),
-			foreign: sum(own, (batch) => batch.foreign_lines),
+			repeated: sumOf(own, (batch) => batch.repeated_lines),
+			foreign: sumOf(own, (batch) => batch.foreign_lines),
 		},
-		notice: noticeOf(view),
+		notice:
+			overspending(
+				view,
+				sumOf(own, (batch) => batch.cost ?? 0),
+			) ?? noticeOf(view),
 	};
+}
+
+function overspending({ job }: JobView, costUsd: number): string | undefined {
+	const { maxCostUsd = Infinity } = job.settings;
+	if (costUsd <= 1.05 * maxCostUsd) return undefined;
+	return `The job cost ${formatUsd(costUsd)}, over its 'Max Cost (USD)' of $${maxCostUsd}, as its files or answers were far larger than could be known beforehand`;
 }
 
 function noticeOf({ job, counts }: JobView): string | null {

@@ -22,6 +22,8 @@ interface Tally {
 	/** Rows answered at another job's expense, and the vendor's batches that did so. */
 	reusedCount: number;
 	reusedBatchIds: string[];
+	/** A row that it sent has failed for good, for a cause common to the job. */
+	isBlamed: boolean;
 	/** Set once a job has ended with a row unanswered. */
 	verdict?: JobVerdict;
 }
@@ -88,7 +90,7 @@ async function keepReasons(tx: Sql, job: Job): Promise<void> {
 	}
 }
 
-const tallyOf = (job: Job) => JSON.parse(job.tally ?? 'null') as Tally | null;
+export const tallyOf = (job: Job) => JSON.parse(job.tally ?? 'null') as Tally | null;
 
 async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 	const counts = emptyCounts();
@@ -106,6 +108,10 @@ async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 			if (vendorId) reusedBatchIds.add(vendorId);
 		}
 	}
+	const isBlamed = groups.some(
+		({ progress, blame, answeredFor }) =>
+			blame === 'job' && answeredFor === job.seq && progress !== 'unsent' && progress !== 'pending',
+	);
 	const verdict = basis === FINAL ? await judgeJob(store, job, groups) : undefined;
 	return {
 		basis,
@@ -113,6 +119,7 @@ async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 		pending: [...pending],
 		reusedCount,
 		reusedBatchIds: [...reusedBatchIds],
+		isBlamed,
 		verdict,
 	};
 }
