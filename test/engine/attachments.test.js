@@ -91,6 +91,8 @@ describe('the text of a file', () => {
 			[file(tinyDocx('Hello').subarray(0, -30), ''), 'cannot be read'],
 			[file(tinyDocx(''), ''), 'holds no text'],
 			[file(ZIP, 'image/png'), 'is application/zip'],
+			[file('<title>Sign in', 'text/html', 'invoice.pdf'), 'holds text: <title>Sign in'],
+			[file('{"error":1}', 'application/json', 'scan.JPG'), 'holds text'],
 		];
 		const { json } = await runWith('data', [
 			...bad.map(([data]) => ({ data })),
@@ -118,6 +120,17 @@ describe('Attachment Fields', () => {
 		const binaries = [{ a1: file(PNG) }, undefined, { a1: file(ZIP) }];
 		const { json } = await runWith('a*', binaries, { prompt: 'Describe this' });
 		expect(json.map(({ llmBatch }) => llmBatch.status)).toEqual(['success', 'skipped', 'error']);
+	});
+
+	test('leave a file out only if another file went', async () => {
+		const latin1 = file(Buffer.from('Grüße', 'latin1'), 'text/plain', 'disclaimer.txt');
+		const signIn = file('<title>Sign in', 'text/html', 'invoice.pdf');
+		const { json } = await runWith('a*', [
+			{ a1: file(ZIP) },
+			{ a1: file(PDF), a2: latin1 },
+			{ a1: file(PNG), a2: signIn },
+		]);
+		expect(json.map(({ llmBatch }) => llmBatch.status)).toEqual(['error', 'success', 'error']);
 	});
 
 	test.each(['a; b', 'a,b,a', 'a\nb', '=["a", "b"]'])('are split in %j', async (names) => {
@@ -172,4 +185,11 @@ test('URLs are split at a semicolon before another URL', async () => {
 	const urls = ['https://example.com/a;v=1.png', 'https://example.com/b.png'];
 	await run({ options: { attachmentUrls: urls.join('; ') } }, [{ text: 'one' }]);
 	expect(sentFiles()).toMatchObject([urls.map((url) => ({ url }))]);
+});
+
+test("a row fails if no file of its table's list can be sent", async () => {
+	const Files = [{ url: 'https://example.com/cv', type: 'application/msword' }];
+	const options = { attachmentUrls: '={{ $json.Files }}' };
+	const { json } = await run({ options }, [{ text: 'one', Files }]);
+	expect(errors(json)).toEqual([expect.stringContaining('application/msword')]);
 });

@@ -1,7 +1,7 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
 import { properties } from '../descriptions/properties';
-import { checkParameter, excerpt, findDifferingRow, readRaw } from '../templates';
+import { checkParameter, excerpt, fieldsReadBy, findDifferingRow, readRaw } from '../templates';
 import type { Finding } from '../templates';
 import { refuseOrWarn } from './refuse-or-warn';
 import { isRowParameter } from './row-parameters';
@@ -56,7 +56,7 @@ function checkJobParameters(node: IExecuteFunctions, names: string[], remedy: st
 			return [...settingsIn(readRaw(node, name), name, described)];
 		})
 		.filter(({ path }) => !isRowParameter(path));
-	const rules = { isCondition: false, isSkipped: () => false, expected: [] };
+	const rules = { isCondition: false, isContent: false, isSkipped: () => false, expected: [] };
 
 	for (const { path, label, raw } of settings) {
 		const report = (findings: Finding[]) =>
@@ -64,7 +64,7 @@ function checkJobParameters(node: IExecuteFunctions, names: string[], remedy: st
 				node,
 				findings.map((finding) => ({ label, finding, isDispensable: finding.mayBeText === true })),
 			);
-		report(checkParameter(node, raw, rules).findings);
+		report(checkParameter(node, raw, { ...rules, read: fieldsReadBy(raw) }).findings);
 		const differing = findDifferingRow(node, path);
 		if (!differing) continue;
 		const { itemIndex, first, other } = differing;

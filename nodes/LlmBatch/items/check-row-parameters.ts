@@ -1,9 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
+
 import type { IExecuteFunctions } from 'n8n-workflow';
 
-import { compileOutput, type JobOptions, type OutputFormat } from '../../../src/batch';
+import {
+	COMMON_FROM_ROWS,
+	compileOutput,
+	type JobOptions,
+	type OutputFormat,
+} from '../../../src/batch';
 import { addHint } from '../runtime/hints';
-import { checkParameter, chunksOf, excerpt, inspectPrompt } from '../templates';
-import { readRaw, RowError, spread, type Finding } from '../templates';
+import { checkParameter, chunksOf, excerpt, fieldsReadBy, inspectPrompt } from '../templates';
+import { findDifferingRow, readRaw, RowError, spread, type Finding } from '../templates';
 import { checkBinaryFields } from './attachments/binary-fields';
 import { refuseOrWarn } from './refuse-or-warn';
 import { isTrue, type RowParameterName, type RowParameters } from './row-parameters';
@@ -14,14 +21,14 @@ const ATTACHMENTS: RowParameterName[] = ['attachmentFields', 'attachmentUrls'];
 const CONTENT: RowParameterName[] = ['prompt', 'systemPrompt', 'earlierTurns', ...ATTACHMENTS];
 
 /**
- * Refuses, before any row is read, what would buy every row without its content. A field that no
- * row has is a slip if a similar name exists or the rows give nothing else, and a warning if not.
+ * Refuses, before any row is read, what would buy every row without its content. Tells whether
+ * the rows that it lets through have nothing to ask about, so that they are to be skipped.
  */
 export async function checkRowParameters(
 	node: IExecuteFunctions,
 	parameters: RowParameters,
 	options: JobOptions & { output: OutputFormat },
-): Promise<void> {
+): Promise<{ areBlank: boolean }> {
 	const raws = Object.entries(parameters).map(
 		([name, { path }]) => [name as RowParameterName, path && readRaw(node, path)] as const,
 	);
@@ -43,10 +50,12 @@ export async function checkRowParameters(
 		}
 	}
 
+	const read = raws.flatMap(([, raw]) => fieldsReadBy(raw));
 	const checks = raws.map(([name, raw]) => {
 		const isCondition = name === 'skipIf';
 		const expected = isCondition ? answerNames : [];
-		const check = checkParameter(node, raw, { isCondition, isSkipped, expected });
+		const isContent = CONTENT.includes(name);
+		const check = checkParameter(node, raw, { isCondition, isContent, isSkipped, expected, read });
 		if (isCondition) check.findings.push(...findFixedCondition(raw));
 		if (name === 'attachmentFields' && !parameters[name].varies) {
 			const files = checkBinaryFields(node, parameters[name].value(0));
@@ -55,25 +64,68 @@ export async function checkRowParameters(
 		return { name, ...check };
 	});
 
-	const givesContent = (names: RowParameterName[]) =>
-		checks.some((check) => check.givesContent && names.includes(check.name));
 	// Under a prompt that reads the row, a row that gives it nothing is skipped unless it has a file.
-	const carriers = inspectPrompt(node, 'prompt').readsRow
-		? ['prompt' as const, ...ATTACHMENTS]
-		: CONTENT;
+	const { readsRow } = inspectPrompt(node, 'prompt');
+	const carriers = readsRow ? ['prompt' as const, ...ATTACHMENTS] : CONTENT;
+	const hasContent = checks.some(
+		({ name, givesContent }) => givesContent && carriers.includes(name),
+	);
+	const items = node.getInputData();
+
+	/** Whether the job may go on without what a parameter finds in none of the rows. */
+	function isDispensable(name: RowParameterName, { mayBeText }: Finding): boolean {
+		if (!CONTENT.includes(name) || spread([...items.keys()]).every(isSkipped)) return true;
+		const isFirstRun = node.getWorkflowDataProxy(0).$thisRunIndex === 0;
+		if (ATTACHMENTS.includes(name) && isFirstRun && items.length >= COMMON_FROM_ROWS) return false;
+		if (!mayBeText && isPartOfRows(node)) return true;
+		return hasContent && !losesWhatDiffers(node, parameters);
+	}
+
 	const verdicts = checks.flatMap(({ name, findings }) =>
 		findings.map((finding) => ({
+			name,
 			label: `'${parameters[name].label}'`,
 			finding,
-			isDispensable:
-				!CONTENT.includes(name) ||
-				givesContent(carriers) ||
-				spread([...node.getInputData().keys()]).every(isSkipped),
+			isDispensable: finding.kind === 'gap' && isDispensable(name, finding),
 		})),
 	);
 	refuseOrWarn(node, verdicts);
+	if (options.reuse !== 'never') warnOfChangingValues(node, parameters, metadataField);
 
-	if (options.reuse === 'never') return;
+	const hasGap = verdicts.some(
+		({ name, finding }) => finding.kind === 'gap' && CONTENT.includes(name),
+	);
+	return { areBlank: hasGap && !hasContent && !readsRow };
+}
+
+/** One row, as from a webhook, or a round of a loop: other rows may have what these lack. */
+function isPartOfRows(node: IExecuteFunctions): boolean {
+	if (node.getInputData().length === 1) return true;
+	const { name } = node.getNode();
+	const before = new Set(node.getParentNodes(name).map((parent) => parent.name));
+	return node.getChildNodes(name).some((child) => before.has(child.name));
+}
+
+/** Whether the rows differ, while all that the model would get of them is the same. */
+function losesWhatDiffers(node: IExecuteFunctions, parameters: RowParameters): boolean {
+	const items = node.getInputData();
+	if (items.every(({ json }) => isDeepStrictEqual(json, items[0]!.json))) return false;
+	try {
+		if (items.some(({ binary }) => binary) && parameters.attachmentFields.text(0)) return false;
+		return !CONTENT.map((name) => parameters[name].path).some(
+			(path) => path && findDifferingRow(node, path),
+		);
+	} catch (error) {
+		if (error instanceof RowError) return false;
+		throw error;
+	}
+}
+
+function warnOfChangingValues(
+	node: IExecuteFunctions,
+	parameters: RowParameters,
+	metadataField: string,
+) {
 	for (const name of ['prompt', 'systemPrompt'] as const) {
 		const changing = inspectPrompt(node, name).defeatsReuse(metadataField);
 		if (!changing) continue;

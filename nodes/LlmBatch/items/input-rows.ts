@@ -14,6 +14,7 @@ import { addHint } from '../runtime/hints';
 import { inspectPrompt, RowError } from '../templates';
 import { AttachmentReader } from './attachments/attachment-reader';
 import { checkJobOptions } from './check-job-parameters';
+import { checkLimits } from './check-limits';
 import { checkRowParameters } from './check-row-parameters';
 import {
 	isTrue,
@@ -36,9 +37,10 @@ export async function* readInputRows(
 	options: JobOptions & { output: OutputFormat },
 ): AsyncIterable<JobRow> {
 	checkJobOptions(node);
+	await checkLimits(node);
 	const parameters = readRowParameters(node, options.output);
 	const attachments = AttachmentReader.of(node, adapter, parameters, options.output);
-	await checkRowParameters(node, parameters, options);
+	const { areBlank } = await checkRowParameters(node, parameters, options);
 
 	const signal = node.getExecutionCancelSignal();
 	const readRequest = requestReader(parameters);
@@ -56,8 +58,8 @@ export async function* readInputRows(
 			return { data, status: 'skipped', reason: "'Skip If' is true for this row" };
 		}
 		const request = readRequest(index);
-		const isBlank = needsFile || prompt.isBlankRow(index, request.prompt);
-		const hasFile = attachments && (await attachments.addTo(request, index, isBlank));
+		const isBlank = areBlank || needsFile || prompt.isBlankRow(index, request.prompt);
+		const hasFile = attachments && (await attachments.addTo(request, index));
 		if (isBlank && !hasFile) {
 			const lacking = needsFile ? 'no attachment' : 'nothing to put in the prompt';
 			return { data, status: 'skipped', reason: `The row has ${lacking}` };

@@ -1,69 +1,69 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import type { FieldReference, Source } from './find-reads';
+import type { FieldReference, Source } from './field-reference';
 import { isBlank } from './is-blank';
-import { canHoldField } from './path';
+import { canHoldField, type Path } from './path';
 import { spread } from './sample-rows';
 
 /** Stands for the item of a node that does not exist, or has not run for this row. */
 export const NO_ITEM = Symbol('no item');
 
+type ItemReader = (itemIndex: number) => INodeExecutionData | undefined;
+
 interface NodeData {
-	item: INodeExecutionData;
-	first(): INodeExecutionData;
-	last(): INodeExecutionData;
+	isExecuted: boolean;
+	itemMatching: ItemReader;
 	all(): INodeExecutionData[];
 }
 
-function nodeData(context: IExecuteFunctions, node: string | undefined, itemIndex: number) {
-	const data = context.getWorkflowDataProxy(itemIndex);
-	return (
-		node === undefined ? data.$input : (data.$ as (node: string) => unknown)(node)
-	) as NodeData;
+function itemReader(
+	context: IExecuteFunctions,
+	source: Exclude<Source, { item: 'own' }>,
+): ItemReader {
+	const proxy = context.getWorkflowDataProxy(0);
+	try {
+		const data = (
+			source.node === undefined ? proxy.$input : (proxy.$ as (node: string) => unknown)(source.node)
+		) as NodeData;
+		if (source.item === 'paired' && data.isExecuted) return data.itemMatching;
+		// This throws for a node that has neither run nor been pinned.
+		const items = data.all();
+		if (source.item === 'paired') return data.itemMatching;
+		if (source.item === 'sameIndex') return (itemIndex) => items[itemIndex];
+		return () => items.at(source.item === 'first' ? 0 : -1);
+	} catch {
+		return () => undefined;
+	}
 }
 
-/** The fields of the item that a source means for one row. Another node's cost about 0.1 ms. */
+/** Making a reader costs many times more than using it. */
+const readers = new WeakMap<Source, ItemReader>();
+
+/** The fields of the item that a source means for one row. */
 export function rowOf(context: IExecuteFunctions, source: Source, itemIndex: number): unknown {
 	if (source.item === 'own') return context.getInputData()[itemIndex]?.json;
+	if (!readers.has(source)) readers.set(source, itemReader(context, source));
 	try {
-		if (source.item === 'sameIndex') {
-			const nodes = context.getWorkflowDataProxy(itemIndex).$node as Record<
-				string,
-				NodeData['item']
-			>;
-			return nodes[source.node]!.json;
-		}
-		const data = nodeData(context, source.node, itemIndex);
-		return (source.item === 'paired' ? data.item : data[source.item]()).json;
+		return readers.get(source)!(itemIndex)?.json ?? NO_ITEM;
 	} catch {
 		return NO_ITEM;
 	}
 }
 
-/** Every row that a source may mean, without the cost of pairing each input row with its own. */
+/** Every row that a source means. */
 export function allRowsOf(context: IExecuteFunctions, source: Source): unknown[] {
-	const items = context.getInputData();
-	if (source.item === 'own') return items.map(({ json }) => json);
+	// n8n is slow to say that an item does not exist, so a sample must have one first.
+	const indexes =
+		source.item === 'first' || source.item === 'last' ? [0] : [...context.getInputData().keys()];
 	const rowAt = (itemIndex: number) => rowOf(context, source, itemIndex);
-	if (source.item === 'first' || source.item === 'last') return [rowAt(0)].filter(exists);
-	// In a loop, `all()` has only the node's last run.
-	const paired = spread([...items.keys()])
-		.map(rowAt)
-		.filter(exists);
-	if (paired.length === 0 || paired.length === items.length) return paired;
-	return paired.concat(
-		nodeData(context, source.node, 0)
-			.all()
-			.map(({ json }) => json),
-	);
+	const exists = (row: unknown) => row !== NO_ITEM;
+	return spread(indexes).map(rowAt).some(exists) ? indexes.map(rowAt).filter(exists) : [];
 }
 
-const exists = (row: unknown) => row !== NO_ITEM;
-
-/** The field that a reference reads. The cell of `text.length` is `text`, as `length` is no field. */
-export function cellOf(context: IExecuteFunctions, reference: FieldReference, itemIndex: number) {
-	let cell = rowOf(context, reference.source, itemIndex);
+/** The field that a path reads. The cell of `text.length` is `text`, as `length` is no field. */
+export function cellIn(row: unknown, path: Path): unknown {
+	let cell = row;
 	let value = cell;
-	for (const key of reference.path) {
+	for (const key of path) {
 		if (value === undefined || value === null || value === NO_ITEM) break;
 		const isField = value === cell && canHoldField(value, key);
 		value = (value as Record<typeof key, unknown>)[key];
@@ -71,5 +71,11 @@ export function cellOf(context: IExecuteFunctions, reference: FieldReference, it
 	}
 	return cell;
 }
+
+export const cellOf = (
+	context: IExecuteFunctions,
+	{ source, path }: FieldReference,
+	itemIndex: number,
+) => cellIn(rowOf(context, source, itemIndex), path);
 
 export const isFilled = (cell: unknown) => cell !== NO_ITEM && !isBlank(cell);

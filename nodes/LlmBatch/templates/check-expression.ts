@@ -1,24 +1,27 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { COMMON_FROM_ROWS, nearestName } from '../../../src/batch';
-import { allRowsOf, cellOf, isFilled } from './cells';
+import { allRowsOf, cellIn, cellOf, isFilled } from './cells';
+import { explainSyntax } from './explain-syntax';
+import { blameBlankField, blameField, OR_FALLBACK } from './field-findings';
+import type { FieldReference } from './field-reference';
 import { findReads, type Reads } from './find-reads';
-import { findUnknownField, type UnknownField } from './find-unknown-field';
+import { findUnknownField, type FieldRules } from './find-unknown-field';
 import type { Check, Finding } from './finding';
-import { isN8nVariable } from './find-stray-expression';
-import { formatPath, hasHiddenCharacter, pathAsCode } from './path';
+import { isN8nVariable, toSendAsText } from './find-stray-expression';
+import { isBlank } from './is-blank';
+import { EACH, pathAsCode } from './path';
+import { HOLES } from './read-result';
 import { SAMPLE_SIZE } from './sample-rows';
 import { evaluate, excerpt, inBraces, type Expression } from './template';
-import { tryExpression, type Trial, type TrialRules } from './try-expression';
+import { readsContent, tryExpression, type Outcome, type TrialRules } from './try-expression';
 
-export interface CheckRules extends TrialRules {
-	/** Fields that the rows may lack for now, such as the columns that the answers will fill. */
-	expected: string[];
+export interface CheckRules extends TrialRules, FieldRules {
+	/** The model reads it, so a field that is empty in every row is worth a warning. */
+	isContent: boolean;
 }
 
 const FIELD_OF_ITEM =
-	/^\$(?:input|\(text\))\.item\.(?!(?:json|binary|pairedItem|error)\b)\w+(?![\w(])/;
-
-const OR_FALLBACK = "If it may be empty, end the expression with ?? ''.";
+	/^(?:\$(?:input|\(text\))\.item|\$node\.[\w$]+)\.(?!(?:json|binary|pairedItem|error|data|parameter|context|runIndex)\b)\w+(?![\w(])/;
 
 /** Finds out whether an expression gives nothing on every row, and why. */
 export function checkExpression(
@@ -35,36 +38,57 @@ export function checkExpression(
 
 	if (reads.chains.some((chain) => FIELD_OF_ITEM.test(chain))) {
 		const message = `holds ${shown}, which looks for a field on the item and not in its json`;
-		const remedy = 'Write .item.json before the name of the field.';
+		const remedy = 'Write .json before the name of the field.';
 		return { givesContent: false, findings: [{ kind: 'slip', message, remedy }] };
 	}
 
-	const trial = tryExpression(context, expression, reads, rules);
-	const findings = reads.references.flatMap((reference) => {
-		// The first row settles it for most fields.
-		if (isFilled(cellOf(context, reference, 0))) return [];
-		const unknown = findUnknownField(
-			allRowsOf(context, reference.source),
-			reference.path,
-			rules.expected,
-		);
-		if (!unknown) return [];
+	const outcomes = tryExpression(context, expression, reads, rules);
+	const gave = (...types: Array<Outcome['type']>) =>
+		outcomes.some(({ type }) => types.includes(type));
+	const works = gave('value', 'hole', 'choice');
+
+	const findings = [...reads.references, ...reads.entryReferences].flatMap((reference) => {
+		const { guard } = reference;
 		const isAllowedFor = rules.isCondition
-			? reference.guard === 'fallback'
-			: trial.givesValue && (reference.guard === 'fallback' || reference.guard === 'branch');
-		if (!isAllowedFor) return blameField(shown, unknown, unknown.nearMatch ? 'slip' : 'gap');
-		// `$json.Text ?? $json.text` allows for both spellings.
-		const { nearMatch } = unknown;
-		const readsBoth = reads.references.some(({ path }) =>
-			nearMatch?.every((key, depth) => path[depth] === key),
-		);
-		return nearMatch && !readsBoth ? blameField(shown, unknown, 'doubt') : [];
+			? guard === 'fallback'
+			: works && (guard === 'fallback' || guard === 'branch');
+		return checkField(context, shown, reference, isAllowedFor, rules) ?? [];
 	});
-	if (!trial.givesValue && (trial.failures.length > 0 || findings.length === 0)) {
-		findings.push(...blameTrial(context, expression, reads, trial));
+	if (!works) findings.push(...blameFailures(context, expression, outcomes));
+	if (findings.length === 0) findings.push(...blameHoles(shown, reads, outcomes));
+	if (findings.length === 0 && !works) {
+		findings.push(...blameEmptiness(context, expression, reads, outcomes));
 	}
-	if (trial.holeCount > 0 && findings.length === 0) findings.push(blameHole(shown, reads, trial));
-	return { givesContent: trial.givesContent, findings };
+	// In a job of one row, `first()` reads that row's content too.
+	const isOnlyRow = context.getInputData().length === 1 && reads.references.length > 0;
+	return { givesContent: (readsContent(reads) || isOnlyRow) && gave('value', 'hole'), findings };
+}
+
+function checkField(
+	context: IExecuteFunctions,
+	shown: string,
+	reference: FieldReference,
+	isAllowedFor: boolean,
+	rules: CheckRules,
+): Finding | undefined {
+	// The first row settles it for most fields.
+	if (isFilled(cellOf(context, reference, 0))) return undefined;
+	const { source, path } = reference;
+	const rows = allRowsOf(context, source);
+	const unknown = findUnknownField(rows, reference, rules);
+	if (unknown) {
+		if (isAllowedFor) return unknown.meant && blameField(shown, unknown, 'doubt');
+		return blameField(shown, unknown, unknown.meant || unknown.isWrongType ? 'slip' : 'gap');
+	}
+
+	if (!rules.isContent || isAllowedFor || path.length === 0 || path.includes(EACH))
+		return undefined;
+	// An empty cell in a job's only row is nothing unusual.
+	const isEmpty =
+		context.getInputData().length > 1 &&
+		rows.length > 0 &&
+		rows.every((row) => isBlank(cellIn(row, path)));
+	return isEmpty ? blameBlankField(shown, path) : undefined;
 }
 
 /** n8n gives nothing for a name that it does not know, and `{}` for some, such as `document`. */
@@ -82,55 +106,64 @@ function blameName(context: IExecuteFunctions, shown: string, name: string): Fin
 	return {
 		kind: 'slip',
 		message: `holds ${shown}, but n8n does not know the name '${name}'`,
-		remedy: `${guess} To send the braces as text, write {{ '{' + '{${name}}' + '}' }}.`,
+		remedy: `${guess} ${toSendAsText(`{{${name}}}`, false)}`,
 	};
 }
 
-function blameField(shown: string, unknown: UnknownField, kind: Finding['kind']): Finding {
-	const { field, nearMatch, present } = unknown;
-	let advice = present.length > 0 ? `The rows have: ${excerpt(present.join(', '), 200)}.` : '';
-	if (nearMatch && hasHiddenCharacter(nearMatch)) {
-		advice = `The column's name has a space or an invisible character in it: write ${pathAsCode(nearMatch)} in place of ${pathAsCode(field)}, or rename the column.`;
-	} else if (nearMatch) advice = `Did you mean '${formatPath(nearMatch)}'?`;
-	return {
-		kind,
-		message: `reads the field '${formatPath(field)}', which no row has, in ${shown}`,
-		remedy: kind === 'doubt' ? advice : `${advice} ${OR_FALLBACK}`.trim(),
-	};
+function blameHoles(shown: string, { references }: Reads, outcomes: Outcome[]): Finding[] {
+	const holes = outcomes.filter((outcome) => outcome.type === 'hole');
+	if (!holes[0]) return [];
+	const { word } = holes[0];
+	const isEveryRow = holes.length > 1 && !outcomes.some(({ type }) => type === 'value');
+	return [
+		{
+			kind: isEveryRow && references.length > 0 ? 'slip' : 'doubt',
+			message: `holds ${shown}, which writes '${word}' in place of a value`,
+			remedy: HOLES[word]!,
+		},
+	];
 }
 
-function blameHole(shown: string, { references }: Reads, { holeCount }: Trial): Finding {
-	return {
-		kind: holeCount > 1 && references.length > 0 ? 'slip' : 'doubt',
-		message: `holds ${shown}, which writes 'undefined' in place of a value`,
-		remedy:
-			"Correct the names in it. Give a value that may be missing a fallback, as in (value ?? '').",
-	};
+const isSample = (context: IExecuteFunctions, outcomes: Outcome[]) =>
+	context.getInputData().length > SAMPLE_SIZE && outcomes.length > 1;
+
+function givesNothing(context: IExecuteFunctions, { source }: Expression, outcomes: Outcome[]) {
+	const rows = isSample(context, outcomes) ? `any of the ${outcomes.length} rows tried` : 'any row';
+	return `holds ${excerpt(source)}, which gives nothing for ${rows}`;
 }
 
-function blameTrial(
+function blameFailures(
 	context: IExecuteFunctions,
-	{ source, code }: Expression,
-	{ references, readsMore }: Reads,
-	{ failures, emptyCount, triedCount }: Trial,
+	expression: Expression,
+	outcomes: Outcome[],
 ): Finding[] {
-	const isSample = context.getInputData().length > SAMPLE_SIZE && triedCount > 1;
-	const rows = isSample ? `any of the ${triedCount} rows tried` : 'any row';
-	const message = `holds ${excerpt(source)}, which gives nothing for ${rows}`;
-
+	const failures = outcomes.filter((outcome) => outcome.type === 'failure');
+	const broken = failures.find(({ isBroken }) => isBroken);
 	// A row or two do not show whether the expression is wrong or their values.
-	const broken = failures.find(({ mayBeCellsFault }) => !mayBeCellsFault);
-	if (broken || failures.length >= COMMON_FROM_ROWS) {
-		const kind = broken || failures.length === triedCount ? 'slip' : 'gap';
-		const { reason } = broken ?? failures[0]!;
-		return [{ kind, message: `${message}: ${reason}`, remedy: 'Correct the expression.' }];
-	}
-	if (emptyCount === 0) return [];
+	if (!broken && failures.length < COMMON_FROM_ROWS) return [];
+	return [
+		{
+			kind: broken || failures.length === outcomes.length ? 'slip' : 'gap',
+			message: `${givesNothing(context, expression, outcomes)}: ${(broken ?? failures[0]!).reason}`,
+			remedy: (!expression.syntax && explainSyntax(expression)) || 'Correct the expression.',
+		},
+	];
+}
 
+function blameEmptiness(
+	context: IExecuteFunctions,
+	expression: Expression,
+	{ references, readsMore }: Reads,
+	outcomes: Outcome[],
+): Finding[] {
+	const count = outcomes.filter(({ type }) => type === 'nothing').length;
+	if (count === 0) return [];
 	let kind: Finding['kind'] = 'slip';
 	if (references.length > 0 || readsMore) {
 		// With `?.` its writer expects rows that give nothing, and the sample may have missed the rest.
-		kind = emptyCount > 1 && !(isSample && code.includes('?.')) ? 'gap' : 'doubt';
+		const mayHaveMissed = isSample(context, outcomes) && expression.code.includes('?.');
+		kind = count > 1 && !mayHaveMissed ? 'gap' : 'doubt';
 	}
+	const message = givesNothing(context, expression, outcomes);
 	return [{ kind, message, remedy: `Correct the expression. ${OR_FALLBACK}` }];
 }

@@ -1,8 +1,26 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { checkExpression, type CheckRules } from './check-expression';
+import { findReads } from './find-reads';
 import { findStrayExpression } from './find-stray-expression';
 import type { Check } from './finding';
-import { chunksOf, isExpression } from './template';
+import { isBlank } from './is-blank';
+import { rowParameter } from './row-parameter';
+import { chunksOf, isExpression, readRaw } from './template';
+
+const readsOf = (raw: unknown) => chunksOf(raw).filter(isExpression).map(findReads);
+
+/** The paths of the fields that a parameter reads. */
+export const fieldsReadBy = (raw: unknown) =>
+	readsOf(raw)
+		.flatMap(({ references, entryReferences }) => [...references, ...entryReferences])
+		.map(({ path }) => path);
+
+/** Whether a parameter's expression gives the first row a blank that it does not itself offer. */
+export function isBlankByChance(context: IExecuteFunctions, name: string): boolean {
+	const reads = readsOf(readRaw(context, name));
+	if (reads.length === 0 || reads.some(({ offersBlank }) => offersBlank)) return false;
+	return isBlank(rowParameter(context, name, '').value(0));
+}
 
 /** Checks a parameter as the user wrote it: its text for stray code, and each expression on rows. */
 export function checkParameter(context: IExecuteFunctions, raw: unknown, rules: CheckRules): Check {

@@ -1,15 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { cellOf } from './cells';
-import { dependsOnRow, findReads, isPerRow } from './find-reads';
+import { isPerRow } from './field-reference';
+import { dependsOnRow, findReads } from './find-reads';
 import { isBlank } from './is-blank';
 import { rowParameter } from './row-parameter';
-import { SAMPLE_SIZE, spread } from './sample-rows';
+import { spread } from './sample-rows';
 import { chunksOf, isExpression, readRaw } from './template';
 import { toText } from './to-text';
-
-/** Finding a row's item in another node is several times cheaper than evaluating an expression. */
-const PAIRED_SAMPLE_SIZE = 5 * SAMPLE_SIZE;
 
 /** A row for which the parameter differs from the first row's, with both values. */
 export function findDifferingRow(context: IExecuteFunctions, name: string) {
@@ -23,11 +21,7 @@ export function findDifferingRow(context: IExecuteFunctions, name: string) {
 	);
 
 	const items = context.getInputData();
-	let indexes = [...items.keys()];
-	if (!cellsDecide) indexes = spread(indexes);
-	else if (references.some(({ source }) => source.item !== 'own')) {
-		indexes = spread(indexes, PAIRED_SAMPLE_SIZE);
-	}
+	const indexes = cellsDecide ? [...items.keys()] : spread([...items.keys()]);
 
 	// Rows with the same cells give the same value, so one of them is evaluated.
 	const firstCells = cellsOf(0);

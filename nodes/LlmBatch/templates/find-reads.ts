@@ -1,79 +1,81 @@
-import type { AnyNode } from 'acorn';
-import { argumentsOf, isKey, literalKey, spell, toChain, type Chain } from './chain';
-import { isObject, type Path } from './path';
+import type { AnyNode, BinaryExpression } from 'acorn';
+import { isKey, literalKey, spell, toChain } from './chain';
+import { callsBackWithEntries, follow, isPerRow, toReference } from './field-reference';
+import type { FieldReference, Guard, Place } from './field-reference';
+import { EACH, isObject } from './path';
 import type { Expression } from './template';
-
-/** Which item a field is read from: `$json`, `$('A').item`, `$node.A`, or `first()` or `last()`. */
-export type Source =
-	| { item: 'own' }
-	| { item: 'paired' | 'sameIndex'; node: string }
-	| { item: 'first' | 'last'; node?: string };
-
-/** How the code copes when a field is missing: by comparing it, by a branch, or by `??`. */
-export type Guard = 'comparison' | 'branch' | 'fallback';
-
-export interface FieldReference {
-	readonly source: Source;
-	/** Empty for the whole row. */
-	readonly path: Path;
-	/** The path goes on with a computed key, as in `$json[$vars.column]`. */
-	readonly isComputed: boolean;
-	readonly guard?: Guard;
-}
 
 /** What an expression reads, as far as its syntax tells. */
 export interface Reads {
 	readonly references: FieldReference[];
+	/** What its callbacks read of each entry of a list field. */
+	readonly entryReferences: FieldReference[];
+	/** The references that it joins to text, by `+` or in a template literal. */
+	readonly joined: AnyNode[];
 	/** The variables that it uses and does not declare. */
 	readonly names: string[];
 	/** Each of its chains, as `spell` gives it. */
 	readonly chains: string[];
 	/** It chooses between values, so it may give text although its fields are missing, or none. */
 	readonly hasBranch: boolean;
+	/** One of the values that it chooses between is `''`, null or undefined. */
+	readonly offersBlank: boolean;
 	/** It reads something of the row that `references` does not describe. */
 	readonly readsMore: boolean;
 }
 
-export const isPerRow = ({ source }: FieldReference) =>
-	source.item !== 'first' && source.item !== 'last';
-
 export const dependsOnRow = ({ references, readsMore, names }: Reads) =>
 	readsMore || references.some(isPerRow) || names.includes('$itemIndex');
 
-/** How each source is spelt, and after how many steps its fields start. */
-const SOURCES: Array<[RegExp, Source['item'], number]> = [
-	[/^\$json\b/, 'own', 0],
-	[/^\$input\.item\.json\b/, 'own', 2],
-	[/^\$\(text\)\.item\.json\b/, 'paired', 3],
-	[/^\$node\.[\w$]+\.json\b/, 'sameIndex', 2],
-	[/^\$input\.first\(\)\.json\b/, 'first', 3],
-	[/^\$input\.last\(\)\.json\b/, 'last', 3],
-	[/^\$\(text\)\.first\(\)\.json\b/, 'first', 4],
-	[/^\$\(text\)\.last\(\)\.json\b/, 'last', 4],
-];
 const OTHER_ROW_DATA =
 	/^\$(?:binary|data|item|input\.item|node|parameter|evaluateExpression|fromAI)\b|^\$\(.*?\)\.(?:item|pairedItem)\b/;
 const ALL_ITEMS = /^\$(?:\(|input\b|items\b)/;
 const BRANCHING_CALL = /^\$if(?:Empty)?\(|\.(?:compact|filter|isEmpty|isNotEmpty)\(/;
 const COMPARISON = /^(?:[=!]==?|[<>]=?|!)$/;
 
-export function toReference(chain: Chain, guard?: Guard): FieldReference | undefined {
-	const spelling = spell(chain);
-	const [, item, start] = SOURCES.find(([pattern]) => pattern.test(spelling)) ?? [];
-	if (!item) return undefined;
-	const [first] = chain.steps;
-	const node = item === 'sameIndex' ? first : literalKey(argumentsOf(first)?.[0]);
+const isText = (node: AnyNode): boolean =>
+	node.type === 'TemplateLiteral' ||
+	(node.type === 'Literal' && typeof node.value === 'string') ||
+	(node.type === 'BinaryExpression' &&
+		node.operator === '+' &&
+		[node.left, node.right].some(isText));
 
-	const steps = chain.steps.slice(start);
-	const next = steps.find((step) => !isKey(step));
-	const keys = (next ? steps.slice(0, steps.indexOf(next)) : steps) as Path;
-	const isMethodCall = argumentsOf(next) !== undefined;
-	return {
-		source: { item, node } as Source,
-		path: isMethodCall ? keys.slice(0, -1) : keys,
-		isComputed: next !== undefined && !isMethodCall,
-		guard,
-	};
+const isBlankLiteral = (node: AnyNode) =>
+	node.type === 'Literal'
+		? node.value === '' || node.value === null
+		: node.type === 'Identifier' && node.name === 'undefined';
+
+const isComparison = (node?: AnyNode): node is BinaryExpression =>
+	node?.type === 'BinaryExpression' && COMPARISON.test(node.operator);
+
+function textComparedIn(node?: AnyNode): string | undefined {
+	if (!isComparison(node)) return undefined;
+	return [node.left, node.right].map(literalKey).find((key) => typeof key === 'string');
+}
+
+/** Where a node stands in its expression. */
+interface Position {
+	parent?: AnyNode;
+	guard?: Guard;
+	/** Where its names are collected. */
+	names: Set<string>;
+	/** The callback parameters in scope that hold an entry of a list field. */
+	entries: Map<string, Place>;
+	/** The entry that the node is called with, if it is such a callback. */
+	calledWith?: Place;
+}
+
+/** The entries in scope inside a node, which differ from those outside if it is a function. */
+function entriesInside(node: AnyNode, { entries, calledWith }: Position): Map<string, Place> {
+	if (!('params' in node)) return entries;
+	const inner = new Map(entries);
+	for (const [index, param] of node.params.entries()) {
+		// A pattern may hide any name.
+		if (param.type !== 'Identifier') inner.clear();
+		else if (index === 0 && calledWith) inner.set(param.name, calledWith);
+		else inner.delete(param.name);
+	}
+	return inner;
 }
 
 const isNode = (value: unknown): value is AnyNode => isObject(value) && 'type' in value;
@@ -102,13 +104,17 @@ const isLabel = (node: AnyNode, part: string) =>
 
 export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 	const references: FieldReference[] = [];
+	const entryReferences: FieldReference[] = [];
+	const joined: AnyNode[] = [];
 	const chains: string[] = [];
 	const used = new Set<string>();
 	const declared = new Set(['arguments']);
 	let hasBranch = false;
+	let offersBlank = false;
 	let readsMore = syntax === undefined;
 
-	function visit(node: AnyNode, outer: Guard | undefined, names: Set<string>): void {
+	function visit(node: AnyNode, position: Position): void {
+		const { parent, guard: outer, names } = position;
 		const guarded = (inner: Guard | undefined) => {
 			hasBranch ||= inner === 'branch' || inner === 'fallback';
 			return !inner || (outer && inner !== 'fallback' && outer !== 'comparison') ? outer : inner;
@@ -118,18 +124,30 @@ export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 		const spelling = spell(chain);
 		const guard = guarded(BRANCHING_CALL.test(spelling) ? 'branch' : undefined);
 
-		const reference = toReference(chain, guard);
-		if (reference) references.push(reference);
-		else readsMore ||= OTHER_ROW_DATA.test(spelling);
+		const entry = root.type === 'Identifier' ? position.entries.get(root.name) : undefined;
+		const reference = entry ? follow(entry, steps) : toReference(chain);
+		if (reference) {
+			const comparedWith = textComparedIn(parent);
+			(entry ? entryReferences : references).push({ ...reference, guard, comparedWith });
+			if (parent && isText(parent)) joined.push(node);
+		} else readsMore ||= OTHER_ROW_DATA.test(spelling);
+		offersBlank ||= outer !== undefined && !isComparison(parent) && isBlankLiteral(node);
 		chains.push(spelling);
 		if (root.type === 'Identifier') names.add(root.name);
 		if (root.type === 'NewExpression' && root.arguments.length === 0) {
 			chains.push(`${spell(toChain(root.callee))}()`);
 		}
 
-		for (const step of steps) {
+		const entries = entriesInside(root, position);
+		for (const [index, step] of steps.entries()) {
 			if (isKey(step)) continue;
-			for (const child of 'key' in step ? [step.key] : step.args) visit(child, guard, used);
+			const calledWith =
+				reference && !reference.isComputed && callsBackWithEntries(chain, index)
+					? { source: reference.source, path: [...reference.path, EACH] }
+					: undefined;
+			for (const child of 'key' in step ? [step.key] : step.args) {
+				visit(child, { guard: calledWith ? outer : guard, names: used, entries, calledWith });
+			}
 		}
 		for (const [part, value] of Object.entries(root)) {
 			if (isLabel(root, part)) continue;
@@ -137,13 +155,18 @@ export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 			const inner = root.type === 'AssignmentPattern' && part === 'right' ? used : names;
 			for (const child of [value].flat().filter(isNode)) {
 				const into = isAssigned || DECLARING_PARTS.has(part) ? declared : inner;
-				visit(child, guarded(guardOf(root, part)) ?? guard, into);
+				visit(child, {
+					parent: root,
+					guard: guarded(guardOf(root, part)) ?? guard,
+					names: into,
+					entries,
+				});
 			}
 		}
 	}
 
-	if (syntax) visit(syntax, undefined, used);
+	if (syntax) visit(syntax, { names: used, entries: new Map() });
 	readsMore ||= used.has('$itemIndex') && chains.some((chain) => ALL_ITEMS.test(chain));
 	const names = [...used].filter((name) => !declared.has(name));
-	return { references, names, chains, hasBranch, readsMore };
+	return { references, entryReferences, joined, names, chains, hasBranch, offersBlank, readsMore };
 }

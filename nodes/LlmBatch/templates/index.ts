@@ -1,4 +1,4 @@
-export { checkParameter } from './check-parameter';
+export { checkParameter, fieldsReadBy, isBlankByChance } from './check-parameter';
 export { findDifferingRow } from './find-differing-row';
 export type { Check, Finding } from './finding';
 export { inspectPrompt } from './inspect-prompt';

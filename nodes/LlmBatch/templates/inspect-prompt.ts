@@ -1,7 +1,8 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { allRowsOf, cellOf, isFilled, rowOf } from './cells';
 import { findChangingValue } from './find-changing-value';
-import { findReads, isPerRow, type FieldReference } from './find-reads';
+import { isPerRow, type FieldReference } from './field-reference';
+import { findReads } from './find-reads';
 import { isBlank, ROW_NUMBER } from './is-blank';
 import { isObject } from './path';
 import { chunksOf, evaluate, isExpression, readRaw } from './template';

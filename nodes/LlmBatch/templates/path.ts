@@ -1,11 +1,20 @@
 /** The steps of a reference such as `.a?.['b c'][0]`. A number is a list index. */
 export type Path = Array<string | number>;
 
+/** The index that stands for every entry of a list, as in `items.map(item => item.name)`. */
+export const EACH = -1;
+
+/** The path without its list indexes. */
+export const namesIn = (path: Path) => path.filter((key) => typeof key === 'string');
+
 type Fields = Record<string | number, unknown>;
 
 export function formatPath(path: Path): string {
 	return path
-		.map((key, depth) => (typeof key === 'number' ? `[${key}]` : depth ? `.${key}` : key))
+		.map((key, depth) => {
+			if (typeof key === 'number') return key === EACH ? '[]' : `[${key}]`;
+			return depth ? `.${key}` : key;
+		})
 		.join('');
 }
 
@@ -20,7 +29,7 @@ export function pathAsCode(path: Path): string {
 	const escape = (character: string) =>
 		character === ' ' ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 	const step = (key: Path[number]) => {
-		if (typeof key === 'number') return `[${key}]`;
+		if (typeof key === 'number') return formatPath([key]);
 		if (/^[\p{L}_$][\p{L}\d_$]*$/u.test(key)) return `.${key}`;
 		return `['${key.replace(/['\\]/g, '\\$&').replace(HIDDEN, escape)}']`;
 	};

@@ -17,6 +17,17 @@ export function catching(code: string, position = 0): string {
 	return inBraces(`(() => { try { return (${code}); } catch (thrown) { return ${report}; } })()`);
 }
 
+/** The code, changed so that a missing field gives nothing in `'Hi ' + field`, as in `Hi {{ field }}`. */
+export function withoutMissingText({ code, syntax }: Expression, { joined }: Reads): string {
+	const insertions = joined.flatMap(({ start, end }) => [
+		{ at: start - syntax!.start, text: '(' },
+		{ at: end - syntax!.start, text: ' ?? ``)' },
+	]);
+	return insertions
+		.sort((a, b) => b.at - a.at)
+		.reduce((changed, { at, text }) => changed.slice(0, at) + text + changed.slice(at), code);
+}
+
 /** What the expressions that were wrapped by `catching` threw. */
 export function findThrown(result: unknown): Array<{ position: number; reason: string }> {
 	if (typeof result !== 'string' || !result.includes(MARK)) return [];
@@ -54,11 +65,12 @@ export function isForWantOfValue(
 export function strictEvaluator(context: IExecuteFunctions, chunks: Chunk[]) {
 	const asWritten = chunks.map(({ source }) => source).join('');
 	const reads = chunks.map((chunk) => (chunk.type === 'text' ? undefined : findReads(chunk)));
-	const template = chunks
-		.map((chunk, position) =>
-			chunk.type === 'expression' && chunk.syntax ? catching(chunk.code, position) : chunk.source,
-		)
-		.join('');
+	const pieces = chunks.map((chunk, position) =>
+		chunk.type === 'expression' && chunk.syntax
+			? catching(withoutMissingText(chunk, reads[position]!), position)
+			: chunk.source,
+	);
+	const template = pieces.join('');
 
 	function failure(source: string, reason: string) {
 		return new RowError(
@@ -67,23 +79,25 @@ export function strictEvaluator(context: IExecuteFunctions, chunks: Chunk[]) {
 		);
 	}
 
-	function evaluateOrFail(text: string, itemIndex: number, blamed: string) {
+	function evaluateOrFail(text: string, itemIndex: number) {
 		try {
 			return evaluate(context, text, itemIndex);
 		} catch (error) {
-			throw failure(blamed, (error as Error).message);
+			throw failure(asWritten, (error as Error).message);
 		}
 	}
 
 	return (itemIndex: number): unknown => {
-		const result = evaluateOrFail(template, itemIndex, asWritten);
-		let blamed: string | undefined;
-		for (const { position, reason } of findThrown(result)) {
-			blamed = (chunks[position] as Expression).source;
+		const result = evaluateOrFail(template, itemIndex);
+		const thrown = findThrown(result);
+		if (thrown.length === 0) return result;
+		const rest = [...pieces];
+		for (const { position, reason } of thrown) {
 			if (!isForWantOfValue(context, reads[position]!, reason, itemIndex)) {
-				throw failure(blamed, reason);
+				throw failure(chunks[position]!.source, reason);
 			}
+			rest[position] = inBraces('undefined');
 		}
-		return blamed === undefined ? result : evaluateOrFail(asWritten, itemIndex, blamed);
+		return evaluateOrFail(rest.join(''), itemIndex);
 	};
 }

@@ -1,29 +1,28 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { cellOf, isFilled, NO_ITEM } from './cells';
-import { compileChunk } from './compile-chunk';
 import { dependsOnRow, type Reads } from './find-reads';
 import { isRowContent } from './inspect-prompt';
 import { isBlank } from './is-blank';
-import { ASK_N8N } from './plain-data';
+import { resultReader, type Result } from './read-result';
 import { sampleByKind } from './sample-rows';
-import { catching, findThrown, isForWantOfValue } from './strict-evaluator';
-import { evaluate, type Expression } from './template';
+import { isForWantOfValue } from './strict-evaluator';
+import type { Expression } from './template';
 import { toText } from './to-text';
 
-/** What an expression gave on the rows that it was tried on. */
-export interface Trial {
-	/** It gave a value on some row, or a blank that its writer chose. */
-	givesValue: boolean;
-	/** That value came from what a row holds. */
-	givesContent: boolean;
-	triedCount: number;
-	/** How many rows it gave nothing on, although its fields were filled. */
-	emptyCount: number;
-	/** How many rows' text had the word `undefined` for a missing part, if every row's had. */
-	holeCount: number;
-	/** What it threw, other than for an empty cell. */
-	failures: Array<{ reason: string; mayBeCellsFault: boolean }>;
-}
+/** What an expression did on one row. */
+export type Outcome =
+	/** It gave a value from what it reads. */
+	| { type: 'value' }
+	/** It gave what its writer chose for such a row: a fallback, or a blank. */
+	| { type: 'choice' }
+	/** It gave nothing, as the row has nothing for it or is skipped. */
+	| { type: 'excused' }
+	/** It gave nothing, although its fields are filled. */
+	| { type: 'nothing' }
+	/** Its text has a word such as `undefined` where a value should be. */
+	| { type: 'hole'; word: string }
+	/** It threw. Unless it is broken, the row's value may be at fault. */
+	| { type: 'failure'; reason: string; isBroken: boolean };
 
 export interface TrialRules {
 	/** It decides something, so that nothing means no. */
@@ -31,36 +30,8 @@ export interface TrialRules {
 	isSkipped(itemIndex: number): boolean;
 }
 
-type Outcome = 'value' | 'hole' | 'blank' | 'nothing' | { reason: string; isBroken?: boolean };
-
-const NOT_CALLED = 'it gives a function, so () is missing';
-
-/** Runs in n8n's sandbox, as not every value can leave it. A list of blanks is only commas. */
-const JUDGE = `(given) =>
-	typeof given === \`function\` ? \`function\`
-	: given === undefined || given !== given ? \`nothing\`
-	: given === null || ((typeof given === \`string\` || Array.isArray(given)) && /^[\\s,]*$/.test(String(given))) ? \`blank\`
-	: /undefined/.test(typeof given === \`string\` ? given : \`\`) ? \`hole\`
-	: \`value\``;
-
-function outcomeReader(context: IExecuteFunctions, expression: Expression) {
-	const read = compileChunk(context, expression);
-	const judged = catching(`(${JUDGE})((${expression.code}))`);
-	return (itemIndex: number): Outcome => {
-		try {
-			let value = read ? read(itemIndex) : ASK_N8N;
-			if (!expression.syntax) value = evaluate(context, expression.source, itemIndex);
-			if (value === undefined) return 'nothing';
-			if (value !== ASK_N8N) return isBlank(value) ? 'blank' : 'value';
-
-			const result = evaluate(context, judged, itemIndex);
-			if (result === 'function') return { reason: NOT_CALLED, isBroken: true };
-			return findThrown(result)[0] ?? (result as Outcome);
-		} catch (error) {
-			return { reason: (error as Error).message, isBroken: true };
-		}
-	};
-}
+export const readsContent = ({ readsMore, references }: Reads) =>
+	readsMore || references.some(isRowContent);
 
 /** `trim` may fail for a cell that holds a number, but no cell has a method `toUppercase`. */
 function callsUnknownMethod(reason: string): boolean {
@@ -68,71 +39,76 @@ function callsUnknownMethod(reason: string): boolean {
 	return method !== undefined && !['', 0, [], new Date()].some((value) => method in Object(value));
 }
 
-/** The first row, which is enough for most expressions, and then a sample of every kind of row. */
-function* rowsToTry(context: IExecuteFunctions, reads: Reads) {
-	yield 0;
-	if (!dependsOnRow(reads)) return;
-	const own = reads.references.filter(({ source }) => source.item === 'own');
-	const kindOf = (itemIndex: number) => {
-		const cells = own.map((reference) => cellOf(context, reference, itemIndex));
-		return cells.map((cell) => (isFilled(cell) ? typeof cell : '')).join();
-	};
-	yield* sampleByKind(context.getInputData().length, kindOf).filter((index) => index > 0);
-}
-
-/** Runs an expression until it gives something from a row, on a bounded number of rows. */
+/** Runs an expression on a bounded number of rows, until it has given a value. */
 export function tryExpression(
 	context: IExecuteFunctions,
 	expression: Expression,
 	reads: Reads,
 	rules: TrialRules,
-): Trial {
+): Outcome[] {
 	const { references, readsMore, hasBranch } = reads;
-	const outcomeOf = outcomeReader(context, expression);
-	const readsContent = readsMore || references.some(isRowContent);
-	const trial: Trial = {
-		givesValue: false,
-		givesContent: false,
-		triedCount: 0,
-		emptyCount: 0,
-		holeCount: 0,
-		failures: [],
-	};
+	const resultOf = resultReader(context, expression, reads);
+	const cellsOf = (itemIndex: number, read = references) =>
+		read.map((reference) => cellOf(context, reference, itemIndex));
+	const areBlank = (cells: unknown[]) => !readsMore && cells.length > 0 && cells.every(isBlank);
 
-	let triedBlankRow = false;
-	for (const itemIndex of rowsToTry(context, reads)) {
-		const cells = references.map((reference) => cellOf(context, reference, itemIndex));
-		const isBlankRow = !readsMore && cells.length > 0 && cells.every(isBlank);
-		if (isBlankRow && triedBlankRow) continue;
-		triedBlankRow ||= isBlankRow;
-
-		const outcome = outcomeOf(itemIndex);
-		if (typeof outcome === 'object') {
-			const { reason, isBroken } = outcome;
-			if (isBroken)
-				return { ...trial, givesValue: false, failures: [{ reason, mayBeCellsFault: false }] };
-			if (rules.isSkipped(itemIndex)) continue;
-			if (!isForWantOfValue(context, reads, reason, itemIndex)) {
-				const mayBeCellsFault =
-					readsContent && !cells.includes(NO_ITEM) && !callsUnknownMethod(reason);
-				trial.failures.push({ reason, mayBeCellsFault });
-			} else if (readsMore) trial.emptyCount++;
-		} else if (
-			outcome === 'hole' &&
-			!isBlankRow &&
-			!/undefined/i.test(toText([expression.code, cells]))
-		) {
-			Object.assign(trial, { givesValue: true, givesContent: readsContent });
-			trial.holeCount++;
-		} else if (outcome === 'value' || outcome === 'hole' || rules.isCondition) {
-			trial.givesValue ||= !isBlankRow || hasBranch;
-			if (!isBlankRow) return { ...trial, givesContent: readsContent, holeCount: 0 };
-		} else if (outcome === 'blank' && (hasBranch || !readsContent)) {
-			trial.givesValue = true;
-		} else if (!isBlankRow && !hasBranch && !rules.isSkipped(itemIndex)) {
-			trial.emptyCount++;
+	function judge(result: Result, itemIndex: number): Outcome {
+		const cells = cellsOf(itemIndex);
+		if (result.type === 'broken') return { ...result, type: 'failure', isBroken: true };
+		if (result.type === 'thrown') {
+			const { reason } = result;
+			if (rules.isSkipped(itemIndex)) return { type: 'excused' };
+			if (isForWantOfValue(context, reads, reason, itemIndex)) {
+				return { type: readsMore ? 'nothing' : 'excused' };
+			}
+			const isBroken =
+				!readsContent(reads) || cells.includes(NO_ITEM) || callsUnknownMethod(reason);
+			return { type: 'failure', reason, isBroken };
 		}
-		trial.triedCount++;
+
+		const isEmpty = !rules.isCondition && (result.type === 'blank' || result.type === 'undefined');
+		if (isEmpty) {
+			if (result.type === 'blank' && (hasBranch || !readsContent(reads))) return { type: 'choice' };
+			const isExcused = areBlank(cells) || hasBranch || rules.isSkipped(itemIndex);
+			return { type: isExcused ? 'excused' : 'nothing' };
+		}
+		if (areBlank(cells)) return { type: hasBranch ? 'choice' : 'excused' };
+		if (result.type !== 'hole') return { type: 'value' };
+		const isOwnText = toText([expression.code, cells])
+			.toLowerCase()
+			.includes(result.word.toLowerCase());
+		if (isOwnText) return { type: 'value' };
+		return rules.isSkipped(itemIndex) ? { type: 'excused' } : result;
 	}
-	return trial;
+
+	// Rows are of one kind if the same fields are filled, with values of the same type.
+	const own = references.filter(({ source }) => source.item === 'own');
+	const kindOf = (itemIndex: number) =>
+		cellsOf(itemIndex, own)
+			.map((cell) => (isFilled(cell) ? typeof cell : ''))
+			.join();
+	function* rowsToTry() {
+		yield 0;
+		if (!dependsOnRow(reads)) return;
+		yield* sampleByKind(context.getInputData().length, kindOf).filter((index) => index > 0);
+	}
+
+	const outcomes: Outcome[] = [];
+	const settledKinds = new Set<string>();
+	let hasTriedBlankRow = false;
+	for (const itemIndex of rowsToTry()) {
+		const isBlankRow = areBlank(cellsOf(itemIndex));
+		if ((isBlankRow && hasTriedBlankRow) || settledKinds.has(kindOf(itemIndex))) continue;
+		hasTriedBlankRow ||= isBlankRow;
+
+		const result = resultOf(itemIndex);
+		const outcome = judge(result, itemIndex);
+		outcomes.push(outcome);
+		if (result.type === 'broken') break;
+		if (outcome.type !== 'value') continue;
+		// Of several fields, one may be missing in another kind of row and leave a hole there.
+		if (own.length < 2) break;
+		settledKinds.add(kindOf(itemIndex));
+	}
+	return outcomes;
 }

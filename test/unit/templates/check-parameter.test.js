@@ -1,4 +1,4 @@
-const { checkParameter } = require('../../../nodes/LlmBatch/templates');
+const { checkParameter, fieldsReadBy } = require('../../../nodes/LlmBatch/templates');
 const { countEvaluations, withContext } = require('./with-context');
 
 const rules = { isCondition: false, isSkipped: () => false, expected: [] };
@@ -19,7 +19,7 @@ const sheet = [
 const check = (raw, rows = sheet) =>
 	withContext({ rows }, (context) => {
 		const evaluations = countEvaluations(context);
-		const { findings } = checkParameter(context, raw, rules);
+		const { findings } = checkParameter(context, raw, { ...rules, read: fieldsReadBy(raw) });
 		const told = findings.map(({ kind, message, remedy }) => `${kind}: ${message}. ${remedy}`);
 		return { told, evaluations: evaluations() };
 	});
@@ -39,8 +39,8 @@ test.each([
 	['`Is it ${$json.txt}?`', /^slip.*'txt'/],
 	['JSON.stringify({ text: $json.txet })', /^slip.*'txet'/],
 	['$json.txet || $json.bdy', /^slip.*'txet'/],
-	["$json.text || '' }} {{ $input.item.json.txt", /^slip.*'txt'/],
-	["$('Sheet').item.text", /^slip.*Write \.item\.json/],
+	["$json.rare || '' }} {{ $input.item.json.txt", /^slip.*'txt'/],
+	["$('Sheet').item.text", /^slip.*Write \.json/],
 	['text', /^slip.*\{\{ text \}\}.*Did you mean \$json.text/],
 	['json.text', /^slip.*'json'.*Did you mean \$json\?/],
 	['$jsn.text', /^slip.*'\$jsn'.*Did you mean \$json\?/],
@@ -55,17 +55,18 @@ test.each([
 	['$json.text }', /^slip.*invalid syntax/],
 	["$('Gone').item.json.text", /^slip.*node/],
 	['$vars.tone', /^slip.*\$vars.tone.*gives nothing/],
-	['$json.lines.map((line) => `SKU ${line.suk}`).join()', /^slip.*writes 'undefined'/],
+	['$json.lines.map((line) => `SKU ${line.suk}`).join()', /^slip.*'lines\[\].sku'/],
+	['$json.lines.map(({ suk }) => `SKU ${suk}`).join()', /^slip.*writes 'undefined'/],
 	["'Tone: ' + $vars.tone", /^doubt.*writes 'undefined'/],
 	['$json.Notes', /^gap.*'Notes'.*The rows have: text/],
 	['$json?.Notes?.trim()', /^gap.*'Notes'/],
 	['$json.address2 + $json.text', /^gap.*'address2'/],
 	["$json['Last Name']", /^gap.*'Last Name'/],
 	['$json.title_de', /^gap.*'title_de'/],
-	['$json.text.body', /^gap.*'text.body'/],
-	["$json.lines.map((line) => line.suk).join(', ')", /^gap.*gives nothing/],
+	['$json.text.body', /^slip.*'text.body'.*is text/],
+	["$json.lines.map(({ suk }) => suk).join(', ')", /^gap.*gives nothing/],
 	["$json.text.split(' ').frist", /^gap.*gives nothing/],
-	['Number($json.text)', /^gap.*gives nothing/],
+	['Number($json.text)', /^slip.*writes 'NaN'/],
 	["$json.txet ?? 'x'", /^doubt.*'text'/],
 	["$json.txet ?? ''", /^doubt.*'text'/],
 	["$json.txet ? 'x' : 'y'", /^doubt.*'text'/],
@@ -77,7 +78,8 @@ test.each([
 	'$json.rare',
 	'$json.rare.trim()',
 	'$json.text.length + $json.lines.length + $json.text[0]',
-	'$json.keys().length + $json.user?.name?.trim?.()',
+	'$json.keys().length',
+	'$json.user?.name?.trim?.()',
 	'$json.address1?.city + $json.tags[0]',
 	"$json.Notes || 'x'",
 	"$json.Notes ?? ''",
@@ -107,7 +109,7 @@ test.each([
 	['Say {{ $json.First Name }}', /^slip.*set to Fixed/],
 	['Say {{ $json.text', /^slip.*set to Fixed/],
 	['Today is {{ $now }}', /^slip.*set to Fixed/],
-	['=Say { $json.text }', /^slip.*\{ \$json.text \}.*Write \{\{ \$json.text \}\}\.$/],
+	['=Say { $json.text }', /^slip.*\{ \$json.text \}.*Write \{\{ \$json.text \}\}\. To send/],
 	['=Say {$json.text}}', /^slip.*double braces/],
 	['Say ${$json.text}', /^slip.*double braces.*switch from Fixed/],
 	['=Say {{ $json.text }} { $json.rare }', /^slip.*double braces/],

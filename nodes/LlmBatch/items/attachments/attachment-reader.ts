@@ -13,7 +13,7 @@ import type { TextFile } from './read-file';
 /** A comma, a semicolon or a space may be part of a URL, so it separates only before another URL. */
 const BETWEEN_URLS = /\n|(?<![\s,;])[\s,;]+(?=https?:\/\/)/i;
 
-/** One file of a row. It is optional if a pattern or a table's list brought it in, among others. */
+/** One file of a row. If a pattern or a table's list brought it in, another file may stand for it. */
 interface Candidate {
 	isOptional: boolean;
 	read(): Promise<Attachment | TextFile> | Attachment;
@@ -55,7 +55,7 @@ export class AttachmentReader {
 	}
 
 	/** Adds the row's files to its request, and tells whether there were any. */
-	async addTo(request: BatchRequest, index: number, needsFile: boolean): Promise<boolean> {
+	async addTo(request: BatchRequest, index: number): Promise<boolean> {
 		const files: Array<Attachment | TextFile> = [];
 		const unsupported: UnsupportedFileError[] = [];
 		for (const candidate of this.candidates(index)) {
@@ -67,7 +67,7 @@ export class AttachmentReader {
 			}
 		}
 		if (unsupported[0]) {
-			if (needsFile && files.length === 0) throw unsupported[0];
+			if (files.length === 0) throw unsupported[0];
 			this.leftOut ??= { count: 0, example: `[item ${index}] ${unsupported[0].message}` };
 			this.leftOut.count += unsupported.length;
 		}

@@ -12,7 +12,7 @@ export interface TextFile {
 	text: string;
 }
 
-/** The file is of no use to the model. Among files that were not each asked for, it is left out. */
+/** The file is of no use to the model. Unless it was asked for by name, it is left out if another goes. */
 export class UnsupportedFileError extends RowError {}
 
 export const PDF = 'application/pdf';
@@ -33,6 +33,8 @@ export const plainType = (label: unknown) =>
 		.trim()
 		.replace(/\/p?jpe?g$/, '/jpeg')
 		.replace('/apng', '/png');
+
+const NEVER_TEXT = /\.(?:pdf|png|jpe?g|gif|webp|docx|xlsx|pptx)$/i;
 
 const kindOf = (type: string) => (type.startsWith('image/') ? 'image' : 'pdf');
 
@@ -65,10 +67,12 @@ export async function readFile(
 	const found = await fileTypeFromBuffer(bytes);
 	// Text can start like a signature, as "GIFT" and "BMI" do. A PDF can be all text.
 	let text = found?.mime === PDF ? undefined : decode(bytes);
-	if (text !== undefined && isMedia) {
-		const Failure = taken.includes(label) ? RowError : UnsupportedFileError;
+	const isMisnamed = NEVER_TEXT.test(fileName ?? '');
+	if (text !== undefined && (isMedia || isMisnamed)) {
+		// What stands in for a wanted file is no extra, as a drawing in SVG is.
+		const Failure = isMisnamed || taken.includes(label) ? RowError : UnsupportedFileError;
 		throw new Failure(
-			`The file ${name} is labelled ${label}, but holds text: ${excerpt(text, 40)}`,
+			`The file ${name} ${isMedia ? `is labelled ${label}, but` : 'is not what its name says: it'} holds text: ${excerpt(text, 40)}`,
 			'Check that the download gave the file and not a web page, or convert it.',
 		);
 	}
@@ -90,7 +94,7 @@ export async function readFile(
 	}
 
 	if (label.startsWith('text/') && !taken.includes(plainType(found?.mime))) {
-		throw new RowError(
+		throw new UnsupportedFileError(
 			`The file ${name} is not text in UTF-8`,
 			'Save it as UTF-8, or read it with an Extract from File node.',
 		);
