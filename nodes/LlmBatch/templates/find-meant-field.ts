@@ -8,6 +8,11 @@ const wordsOf = (name: string) => name.trim().split(/[ _-]+|(?<=\p{Ll})(?=\p{Lu}
 
 const lettersOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
+export function haveSameLetters(a: string, b: string): boolean {
+	const sorted = (name: string) => [...lettersOf(name)].sort().join('');
+	return sorted(a) === sorted(b);
+}
+
 /** Whether two names that look alike differ by a word, and not by a slip of the hand. */
 function areOtherWords(written: string, name: string): boolean {
 	const [a, b] = [lettersOf(written), lettersOf(name)];

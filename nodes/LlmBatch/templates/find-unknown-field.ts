@@ -1,4 +1,9 @@
-import { findMeantName, findMovedField, findFieldHolding } from './find-meant-field';
+import {
+	findMeantName,
+	findMovedField,
+	findFieldHolding,
+	haveSameLetters,
+} from './find-meant-field';
 import type { FieldReference } from './field-reference';
 import { isBlank } from './is-blank';
 import { canHoldField, EACH, namesIn, type Path } from './path';
@@ -26,7 +31,7 @@ export interface FieldRules {
 /** Names the first step of the path that none of the rows has, and what may have been meant. */
 export function findUnknownField(
 	rows: unknown[],
-	{ path, comparedWith }: FieldReference,
+	{ path, guard, comparedWith }: FieldReference,
 	{ expected, read }: FieldRules,
 ): UnknownField | undefined {
 	const missing = findMissingStep(rows, path);
@@ -46,8 +51,10 @@ export function findUnknownField(
 	const readNames = new Set(read.map((known) => JSON.stringify(namesIn(known))));
 	const isUnread = (other: Path) => !readNames.has(JSON.stringify(namesIn(other)));
 	const beside = (name: string) => [...path.slice(0, depth), name];
-	const candidates = (isWrongType ? ['length'] : [...present, ...expected]).filter((name) =>
-		isUnread(beside(name)),
+	// `txet` is a slip even beside `text`, while `Text ?? text` allows for both spellings.
+	const isJumbled = (name: string) => !guard && haveSameLetters(String(key), name);
+	const candidates = (isWrongType ? ['length'] : [...present, ...expected]).filter(
+		(name) => isUnread(beside(name)) || isJumbled(name),
 	);
 	const name =
 		findMeantName(String(key), candidates) ?? findFieldHolding(comparedWith, parents, candidates);
