@@ -221,8 +221,13 @@ const promptFor = (text) => `Sort this message: ${text}`;
 		expect(await jobs.allInnerTexts()).toEqual([label, label]);
 		await jobs.last().click();
 		await editor.execute('success');
+		// The table is empty for a moment, between the last run's rows and these.
+		const rows = await waitFor('the rows', async () => {
+			const shown = await editor.outputRows();
+			return shown.length > 0 && shown;
+		});
 		// The options that Get Results shares with Run Batch are still set.
-		expect(await editor.outputRows()).toEqual(ANSWERED_ROWS);
+		expect(rows).toEqual(ANSWERED_ROWS);
 		await editor.closeNode();
 	});
 

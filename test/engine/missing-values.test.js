@@ -137,12 +137,16 @@ describe('rows that lack the only field are skipped', () => {
 		[{ prompt }, { id: 1 }],
 		[{ prompt: 'Go', systemPrompt: prompt }, { id: 1 }],
 		[{ prompt: '={{ $json.message.Notes }}' }, { message: { replyTo: { Notes: 'a' } } }],
-	])('in a job of one row, under %j', async (parameters, row) => {
-		const { error, json, messages } = await run(parameters, [row]);
-		expect(error?.message).toBeUndefined();
-		expect(statuses(json)).toEqual(['skipped']);
-		expect(messages).toContainEqual(expect.stringContaining("Notes'"));
-	});
+	])(
+		'in a sub-workflow that is given one row, and are refused outside it, under %j',
+		async (parameters, row) => {
+			expect((await run(parameters, [row])).error.message).toContain('which no row has');
+			const { error, json, messages } = await run(parameters, [row], { mode: 'integrated' });
+			expect(error?.message).toBeUndefined();
+			expect(statuses(json)).toEqual(['skipped']);
+			expect(messages).toContainEqual(expect.stringContaining("Notes'"));
+		},
+	);
 });
 
 describe('a limit', () => {

@@ -98,9 +98,9 @@ export async function checkRowParameters(
 	return { areBlank: hasGap && !hasContent && !readsRow };
 }
 
-/** One row, as from a webhook, or a round of a loop: other rows may have what these lack. */
+/** A round of a loop, or one of a sub-workflow's calls: other rows may have what these lack. */
 function isPartOfRows(node: IExecuteFunctions): boolean {
-	if (node.getInputData().length === 1) return true;
+	if (node.getMode() === 'integrated' && node.getInputData().length === 1) return true;
 	const { name } = node.getNode();
 	const before = new Set(node.getParentNodes(name).map((parent) => parent.name));
 	return node.getChildNodes(name).some((child) => before.has(child.name));
