@@ -363,4 +363,54 @@ function describeCleanUp(createWorld) {
 	});
 }
 
-module.exports = { describeAccess, describeCancel, describeCleanUp, describeReuse };
+function describeSharedBudget(createWorld) {
+	test.each(['batch', 'standard'])(
+		'rounds that send at the same moment keep one budget (%s)',
+		async (tier) => {
+			// A row costs $1 in a batch.
+			const world = await createWorld({ answer: () => ({ usage: { input: 10, output: 20 } }) });
+			const options = {
+				tier,
+				inputPricePerMillion: 0,
+				outputPricePerMillion: 100_000,
+				maxCostUsd: 25,
+			};
+			const ids = [];
+			for (let round = 0; round < 5; round++) {
+				const requests = numbered(10, 10 * round).map((prompt) => ({ prompt, maxTokens: 20 }));
+				ids.push(
+					await world.plan(requests, options, {
+						executionId: `sub-${round}`,
+						rootExecutionId: 'root',
+					}),
+				);
+			}
+			await Promise.all([...ids, ...ids].map((id) => world.check(id)));
+			const { jobs } = await batch.waitForJobs(world.context, ids, {
+				maySpend: true,
+				pollSeconds: 10,
+			});
+
+			expect(world.vendor.billed.size).toBe(tier === 'batch' ? 25 : 12);
+			expect(jobs.map(({ failure }) => failure)).toContainEqual(
+				expect.stringContaining('Max Cost'),
+			);
+		},
+	);
+
+	test('a failed job names the cause that was common to it', async () => {
+		const noCredit = { error: { status: 429, code: 'insufficient_quota', message: 'No credit' } };
+		const answer = ({ prompt }) =>
+			prompt === 'Row 9.' ? noCredit : prompt > 'Row 5' && { refusal: 'No' };
+		const { job } = await (await createWorld({ answer })).run(prompts);
+		expect(job.failure).toMatch(/^5 of 10 rows got no answer.*No credit/);
+	});
+}
+
+module.exports = {
+	describeAccess,
+	describeCancel,
+	describeCleanUp,
+	describeReuse,
+	describeSharedBudget,
+};

@@ -1,5 +1,6 @@
 const { advance, createJob, estimateJob, HOUR, MINUTE } = require('../../../src/batch');
 const { createWorld, numbered } = require('../../support/job-world');
+const { describeSharedBudget } = require('../../support/stored-job-scenarios');
 
 /** As gpt-4o-mini costs, by the vendor's own count of tokens and not the engine's. */
 const PRICES = { inputPricePerMillion: 0.15, outputPricePerMillion: 0.6 };
@@ -110,20 +111,6 @@ describe('the bill ends within 5% of Max Cost', () => {
 		}
 		expect(world.bill.usd).toBeLessThanOrEqual(0.3);
 		expect(world.bill.usd).toBeGreaterThan(0.28);
-	});
-
-	test('when the rounds of one execution are sent at the same moment', async () => {
-		const world = await worldWith(() => ({ output: 2000 }));
-		const ids = [];
-		for (let round = 0; round < 5; round++) {
-			const rows = numbered(100, 100 * round).map((prompt) => ({ prompt, maxTokens: 2000 }));
-			const origin = { executionId: `sub-${round}`, rootExecutionId: 'root' };
-			ids.push(await world.plan(rows, { ...PRICES, maxCostUsd: 0.1 }, origin));
-		}
-		await Promise.all(ids.map((id) => world.check(id)));
-		await Promise.all(ids.map((id) => world.wait(id)));
-		expect(world.bill.usd).toBeLessThan(0.105);
-		expect(world.bill.usd).toBeGreaterThan(0.09);
 	});
 
 	test('when the vendor reports no line for what it billed', async () => {
@@ -271,3 +258,5 @@ test('a wave that fails for a cause common to the job is the last', async () => 
 	expect(job.failure).toMatch(/^No row was answered.*misspelt/);
 	expect(world.vendor.batches).toHaveLength(1);
 });
+
+describeSharedBudget(createWorld);
