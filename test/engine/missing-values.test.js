@@ -103,10 +103,10 @@ test.each([
 );
 
 test.each(["'Say ' + $json.id + ' ' + $json.text", '`Say ${$json.id} ${$json.text}`'])(
-	'a missing field gives nothing in %s',
+	'a field that one row lacks in %s is warned of',
 	async (code) => {
-		await run({ prompt: `={{ ${code} }}` }, [{ id: 0, text: 'a' }, { id: 1 }]);
-		expect(billed()).toEqual({ 'Say 0 a': 1, 'Say 1 ': 1 });
+		const rows = [{ id: 0, text: 'a' }, { id: 1 }];
+		expect(await warnings({ prompt: `={{ ${code} }}` }, rows)).toContain("writes 'undefined'");
 	},
 );
 
@@ -190,4 +190,14 @@ describe("a value for the whole job that is read from another node's item", () =
 		const { error } = await execute([keeping((_, at) => at !== 1234), estimate], rows);
 		expect(error?.message).toBeUndefined();
 	});
+});
+
+test.each([
+	['={{ `Name: ${$json.id}\\nDay: ${$json.note}` }}', {}, 'Name: 1\nDay: null'],
+	['={{ $json.message }} {{ $json.assignee?.id }}', {}, 'Hi '],
+	['={{ $json.message }}', { skipIf: '={{ $json.error?.message }}' }, 'Hi'],
+])('%s with %j is sent as n8n gives it', async (prompt, options, sent) => {
+	const { error } = await run({ prompt, options }, [{ id: 1, note: null, message: 'Hi' }]);
+	expect(error?.message).toBeUndefined();
+	expect(billed()).toEqual({ [sent]: 1 });
 });

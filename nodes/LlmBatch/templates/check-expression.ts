@@ -52,7 +52,7 @@ export function checkExpression(
 		const isAllowedFor = rules.isCondition
 			? guard === 'fallback'
 			: works && (guard === 'fallback' || guard === 'branch');
-		return checkField(context, shown, reference, isAllowedFor, rules) ?? [];
+		return checkField(context, expression, reference, isAllowedFor, rules) ?? [];
 	});
 	if (!works) findings.push(...blameFailures(context, expression, outcomes));
 	if (findings.length === 0) findings.push(...blameHoles(shown, reads, outcomes));
@@ -66,7 +66,7 @@ export function checkExpression(
 
 function checkField(
 	context: IExecuteFunctions,
-	shown: string,
+	{ source: written, code }: Expression,
 	reference: FieldReference,
 	isAllowedFor: boolean,
 	rules: CheckRules,
@@ -74,11 +74,15 @@ function checkField(
 	// The first row settles it for most fields.
 	if (isFilled(cellOf(context, reference, 0))) return undefined;
 	const { source, path } = reference;
+	const shown = excerpt(written);
 	const rows = allRowsOf(context, source);
 	const unknown = findUnknownField(rows, reference, rules);
 	if (unknown) {
 		if (isAllowedFor) return unknown.meant && blameField(shown, unknown, 'doubt');
-		return blameField(shown, unknown, unknown.meant || unknown.isWrongType ? 'slip' : 'gap');
+		// `error?.message` expects rows with no `error`, so a column named `message` is no sign of a slip.
+		const isNamesake = code.includes('?.') && unknown.meant?.at(-1) === path.at(-1);
+		const isSlip = unknown.isWrongType || (unknown.meant && !isNamesake);
+		return blameField(shown, unknown, isSlip ? 'slip' : 'gap');
 	}
 
 	if (!rules.isContent || isAllowedFor || path.length === 0 || path.includes(EACH))

@@ -10,8 +10,6 @@ export interface Reads {
 	readonly references: FieldReference[];
 	/** What its callbacks read of each entry of a list field. */
 	readonly entryReferences: FieldReference[];
-	/** The references that it joins to text, by `+` or in a template literal. */
-	readonly joined: AnyNode[];
 	/** The variables that it uses and does not declare. */
 	readonly names: string[];
 	/** Each of its chains, as `spell` gives it. */
@@ -32,13 +30,6 @@ const OTHER_ROW_DATA =
 const ALL_ITEMS = /^\$(?:\(|input\b|items\b)/;
 const BRANCHING_CALL = /^\$if(?:Empty)?\(|\.(?:compact|filter|isEmpty|isNotEmpty)\(/;
 const COMPARISON = /^(?:[=!]==?|[<>]=?|!)$/;
-
-const isText = (node: AnyNode): boolean =>
-	node.type === 'TemplateLiteral' ||
-	(node.type === 'Literal' && typeof node.value === 'string') ||
-	(node.type === 'BinaryExpression' &&
-		node.operator === '+' &&
-		[node.left, node.right].some(isText));
 
 const isBlankLiteral = (node: AnyNode) =>
 	node.type === 'Literal'
@@ -105,7 +96,6 @@ const isLabel = (node: AnyNode, part: string) =>
 export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 	const references: FieldReference[] = [];
 	const entryReferences: FieldReference[] = [];
-	const joined: AnyNode[] = [];
 	const chains: string[] = [];
 	const used = new Set<string>();
 	const declared = new Set(['arguments']);
@@ -129,7 +119,6 @@ export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 		if (reference) {
 			const comparedWith = textComparedIn(parent);
 			(entry ? entryReferences : references).push({ ...reference, guard, comparedWith });
-			if (parent && isText(parent)) joined.push(node);
 		} else readsMore ||= OTHER_ROW_DATA.test(spelling);
 		offersBlank ||= outer !== undefined && !isComparison(parent) && isBlankLiteral(node);
 		chains.push(spelling);
@@ -168,5 +157,5 @@ export function findReads({ syntax }: Pick<Expression, 'syntax'>): Reads {
 	if (syntax) visit(syntax, { names: used, entries: new Map() });
 	readsMore ||= used.has('$itemIndex') && chains.some((chain) => ALL_ITEMS.test(chain));
 	const names = [...used].filter((name) => !declared.has(name));
-	return { references, entryReferences, joined, names, chains, hasBranch, offersBlank, readsMore };
+	return { references, entryReferences, names, chains, hasBranch, offersBlank, readsMore };
 }

@@ -1,9 +1,8 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { compileChunk } from './compile-chunk';
-import type { Reads } from './find-reads';
 import { isBlank } from './is-blank';
 import { ASK_N8N } from './plain-data';
-import { catching, findThrown, withoutMissingText } from './strict-evaluator';
+import { catching, findThrown } from './strict-evaluator';
 import { evaluate, type Expression } from './template';
 
 /** What an expression gives for one row. A `broken` one is refused by n8n, or gives no data. */
@@ -36,9 +35,9 @@ const DESCRIBE = `(given) =>
 	: typeof given !== \`object\` || given.isLuxonDateTime || typeof given.getTime === \`function\` ? (${HOLE}.exec(String(given)) || [\`value\`])[0]
 	: \`value\``;
 
-export function resultReader(context: IExecuteFunctions, expression: Expression, reads: Reads) {
+export function resultReader(context: IExecuteFunctions, expression: Expression) {
 	const read = compileChunk(context, expression);
-	const described = catching(`(${DESCRIBE})((${withoutMissingText(expression, reads)}))`);
+	const described = catching(`(${DESCRIBE})((${expression.code}))`);
 
 	return (itemIndex: number): Result => {
 		try {

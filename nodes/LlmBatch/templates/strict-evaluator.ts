@@ -4,7 +4,7 @@ import { cellOf } from './cells';
 import { findReads, type Reads } from './find-reads';
 import { isBlank } from './is-blank';
 import { RowError } from './row-error';
-import { evaluate, excerpt, inBraces, type Chunk, type Expression } from './template';
+import { evaluate, excerpt, inBraces, type Chunk } from './template';
 
 /** Sets what an expression threw apart from any text that a row could hold. */
 const MARK = randomBytes(9).toString('base64url');
@@ -15,17 +15,6 @@ const BELOW_MISSING_VALUE = /\bof (?:undefined|null)\b/;
 export function catching(code: string, position = 0): string {
 	const report = `\`${MARK}${position}${MARK}\` + thrown.message + \`${MARK}\``;
 	return inBraces(`(() => { try { return (${code}); } catch (thrown) { return ${report}; } })()`);
-}
-
-/** The code, changed so that a missing field gives nothing in `'Hi ' + field`, as in `Hi {{ field }}`. */
-export function withoutMissingText({ code, syntax }: Expression, { joined }: Reads): string {
-	const insertions = joined.flatMap(({ start, end }) => [
-		{ at: start - syntax!.start, text: '(' },
-		{ at: end - syntax!.start, text: ' ?? ``)' },
-	]);
-	return insertions
-		.sort((a, b) => b.at - a.at)
-		.reduce((changed, { at, text }) => changed.slice(0, at) + text + changed.slice(at), code);
 }
 
 /** What the expressions that were wrapped by `catching` threw. */
@@ -66,9 +55,7 @@ export function strictEvaluator(context: IExecuteFunctions, chunks: Chunk[]) {
 	const asWritten = chunks.map(({ source }) => source).join('');
 	const reads = chunks.map((chunk) => (chunk.type === 'text' ? undefined : findReads(chunk)));
 	const pieces = chunks.map((chunk, position) =>
-		chunk.type === 'expression' && chunk.syntax
-			? catching(withoutMissingText(chunk, reads[position]!), position)
-			: chunk.source,
+		chunk.type === 'expression' && chunk.syntax ? catching(chunk.code, position) : chunk.source,
 	);
 	const template = pieces.join('');
 

@@ -47,7 +47,7 @@ export function tryExpression(
 	rules: TrialRules,
 ): Outcome[] {
 	const { references, readsMore, hasBranch } = reads;
-	const resultOf = resultReader(context, expression, reads);
+	const resultOf = resultReader(context, expression);
 	const cellsOf = (itemIndex: number, read = references) =>
 		read.map((reference) => cellOf(context, reference, itemIndex));
 	const areBlank = (cells: unknown[]) => !readsMore && cells.length > 0 && cells.every(isBlank);

@@ -119,6 +119,8 @@ test("a test's copy of a row in flight does not make the next run buy it again",
 	await world.deliver(
 		(await world.run([PLAIN], { tier: 'standard' }, { testRows: 1, rerun: true })).jobId,
 	);
+	await world.run([PLAIN], { tier: 'standard' }, { testRows: 1, rerun: true });
 	await world.submit([PLAIN]);
 	expect(world.vendor.batches).toHaveLength(1);
+	expect(world.vendor.billedOrdinary.get(PLAIN)).toBe(1);
 });

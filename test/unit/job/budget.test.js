@@ -259,4 +259,29 @@ test('a wave that fails for a cause common to the job is the last', async () => 
 	expect(world.vendor.batches).toHaveLength(1);
 });
 
+test('an answer that never stops does not keep the other rows from theirs', async () => {
+	const answer = ({ prompt }) => ({ usage: { input: 10, output: prompt === 'Row 0.' ? 1e6 : 50 } });
+	const world = await createWorld({ provider: 'gemini', answer });
+	const options = { inputPricePerMillion: 1, outputPricePerMillion: 4, maxCostUsd: 0.3 };
+	const { job } = await world.run(numbered(100), options);
+	expect(job.counts).toMatchObject({ success: 99, invalid_output: 1 });
+});
+
+test.each([true, false])(
+	"a model that refuses the budget's cap is told of Max Tokens (pre-flight: %s)",
+	async (preflight) => {
+		const answer = ({ maxTokens }) => ({
+			error: { status: 400, message: `max_tokens is too large: ${maxTokens}` },
+		});
+		const world = await createWorld({ provider: 'custom', answer });
+		const options = {
+			inputPricePerMillion: 1,
+			outputPricePerMillion: 4,
+			maxCostUsd: 0.3,
+			preflight,
+		};
+		expect((await world.run(numbered(30), options)).job.failure).toMatch(/16384.*Set 'Max Tokens'/);
+	},
+);
+
 describeSharedBudget(createWorld);

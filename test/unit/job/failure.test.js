@@ -110,10 +110,16 @@ describe("a row's own failure is only that row's", () => {
 		},
 	);
 
-	test('when a second run sends only the rows that were too long, and they are most', async () => {
-		const { world } = await run(10, (row) => row > 3 && TOO_LONG);
-		expect((await world.run(numbered(10))).job).toMatchObject({ failure: null, reusedCount: 4 });
-	});
+	test.each([TOO_LONG, REFUSAL])(
+		'when a second run sends only such rows, and they are most: %j',
+		async (fate) => {
+			const { world } = await run(10, (row) => row > 3 && fate);
+			expect((await world.run(numbered(10), { retryInvalid: true })).job).toMatchObject({
+				failure: null,
+				reusedCount: 4,
+			});
+		},
+	);
 
 	test('when the rest were answered past the deadline', async () => {
 		const answer = ({ prompt }) => /Row [0-5]\./.test(prompt) && TOO_LONG;

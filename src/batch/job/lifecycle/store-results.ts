@@ -33,7 +33,7 @@ export async function storeResults(
 		prices: await context.prices(),
 		mode: 'batch',
 		model: batch.queue || (models.length === 1 ? models[0] : ''),
-		isBudgetCapped: batch.output_cap !== null,
+		budgetCap: batch.output_cap,
 	};
 	// A row that we cancelled keeps its attempt, and any job that still wants it may send it.
 	const released: number[] = [];

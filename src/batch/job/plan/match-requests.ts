@@ -51,11 +51,12 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 	const facts = new Map<number, JobFacts>();
 
 	/** Outside a transaction it also asks what became of the executions behind earlier jobs. */
-	async function match(sql: Sql) {
+	async function match(sql: Sql): Promise<{ matches: Match[]; isFree: Uint8Array }> {
 		const matches = new Array<Match>(keys.length);
 		// 1 if the row costs nothing: an earlier request that was never sent still does.
 		const isFree = new Uint8Array(keys.length);
 		if (options.reuse === 'never') return { matches, isFree };
+		let hasNewKeys = false;
 		for (let first = 0; first < keys.length; first += ROWS_PER_QUERY) {
 			const found = await findEarlierRequests(sql, keys.slice(first, first + ROWS_PER_QUERY));
 			const now = context.clock.now();
@@ -72,6 +73,7 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 					if (origin.testRows && request.batch !== null) {
 						// Under the same key, the test's copy would hide the request in flight from later jobs.
 						keys[row] += '.test';
+						hasNewKeys = true;
 						continue;
 					}
 					if (!leftOut && !serves(request, jobs, now, rowsWithUrls.has(row))) continue;
@@ -83,7 +85,7 @@ export function createMatcher(context: BatchContext, input: InputReader, origin:
 				}
 			}
 		}
-		return { matches, isFree };
+		return hasNewKeys ? match(sql) : { matches, isFree };
 	}
 
 	function serves(earlier: EarlierRequest, jobs: JobFacts[], now: number, hasUrl: boolean) {

@@ -29,7 +29,11 @@ export async function admitWave(context: JobContext, queueRoom: number) {
 	for await (const requests of dueRequests(context)) {
 		for (const request of requests) due.push(budget.cases.of(request));
 	}
-	due.sort((a, b) => placeOf(a.requestId) - placeOf(b.requestId));
+	// A row that was cut off may need more than is left, and must not keep the others waiting.
+	due.sort(
+		(a, b) =>
+			Number(a.wasCutOff) - Number(b.wasCutOff) || placeOf(a.requestId) - placeOf(b.requestId),
+	);
 	let tokens = 0;
 	const overflow = due.findIndex((row) => (tokens += row.inputTokens) > queueRoom);
 	const rows = overflow < 0 ? due : due.slice(0, Math.max(1, overflow));

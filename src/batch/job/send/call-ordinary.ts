@@ -2,7 +2,7 @@ import { describeError, LlmBatchInputError, LlmBatchVendorError } from '../../co
 import { requestIdsOf, type DueRow } from '../../store';
 import { retryStoreFaults } from '../../util';
 import { NOTHING_RESERVED, OutcomeWriter, takeLease, type Lease } from '../lifecycle';
-import { failed, toOutcome, type JobContext, type RowOutcome } from '../state';
+import { explainRefusal, failed, toOutcome, type JobContext, type RowOutcome } from '../state';
 import { loadAttachments, reserve, toRequest, type DueRequest } from './due-requests';
 
 /**
@@ -19,7 +19,7 @@ export async function callOrdinary(context: JobContext, due: DueRequest): Promis
 		output,
 		prices: await context.prices(),
 		model: request.model,
-		isBudgetCapped: due.allowance?.outputCap !== undefined,
+		budgetCap: due.allowance?.outputCap,
 	};
 	try {
 		return toOutcome(await adapter.callOnce(request, output.spec), { ...rules, mode: 'ordinary' });
@@ -28,7 +28,12 @@ export async function callOrdinary(context: JobContext, due: DueRequest): Promis
 			return failed('error', describeError(error), null, 'row');
 		if (!(error instanceof LlmBatchVendorError)) throw error;
 		if (error.fault === 'invalid' || error.status === 413) {
-			return failed('error', error.message, null, error.status === 413 ? 'row' : error.blame);
+			return failed(
+				'error',
+				explainRefusal(error.message, rules),
+				null,
+				error.status === 413 ? 'row' : error.blame,
+			);
 		}
 		if (error.fault !== 'interrupted') throw error;
 		const lost = `${error.message}. The call may have been billed; turn on 'Retry Invalid Output' to send it again.`;

@@ -20,9 +20,6 @@ const FIRST_WAVE_ROWS = 20;
 /** Hardly an answer is longer, and nearly every model takes a cap of this size. */
 const ROOMY_CAP = 16_384;
 
-/** An answer that the budget's cap cut off is asked for again with this many times the room. */
-const MORE_ROOM = 4;
-
 /** The most that a row can cost. */
 export interface WorstCase {
 	requestId: number;
@@ -31,6 +28,7 @@ export interface WorstCase {
 	inputTokens: number;
 	mostInputTokens: number;
 	mostOutputTokens: number;
+	wasCutOff: boolean;
 	/** A lower cap than this would be money lost. */
 	leastOutputTokens: number;
 	worstUsd: number;
@@ -58,14 +56,16 @@ export class WorstCases {
 		const { requestId, cutOffs } = due.row;
 		const isEmbedding = job.settings.output.kind === 'embedding';
 		const limit = isEmbedding ? 0 : (outputCapOf(this.context, due) ?? this.modelLimit(model));
-		const outputCap = due.shared.maxTokens ? undefined : this.budgetCap(model, limit, cutOffs);
+		const outputCap =
+			due.shared.maxTokens || cutOffs > 0 ? undefined : this.budgetCap(model, limit);
 		const mostOutputTokens = outputCap ?? limit;
 		const { expected } = guessOutputTokens(job.settings, mostOutputTokens);
 		const worstUsd = this.price(model, mostInputTokens, mostOutputTokens);
 		const withoutFiles = due.attachments && mostTokens({ ...due, attachments: [] }, job.settings);
 		return {
 			...{ requestId, model, inputTokens, mostInputTokens, mostOutputTokens, outputCap, worstUsd },
-			leastOutputTokens: cutOffs > 0 ? mostOutputTokens : expected,
+			wasCutOff: cutOffs > 0,
+			leastOutputTokens: cutOffs > 0 ? Math.min(limit, 2 * ROOMY_CAP) : expected,
 			worstWithoutFilesUsd: withoutFiles
 				? this.price(model, withoutFiles, mostOutputTokens)
 				: worstUsd,
@@ -82,17 +82,16 @@ export class WorstCases {
 		if (inputUsd > usd) return undefined;
 		const affordable = (usd - inputUsd) / (this.price(model, inputTokens, 1) - inputUsd);
 		if (mostOutputTokens === 0 || affordable >= mostOutputTokens) return row;
-		return affordable < leastOutputTokens
-			? undefined
-			: { ...row, outputCap: this.sendable(model, affordable) };
+		const outputCap = this.sendable(model, affordable);
+		return outputCap < leastOutputTokens ? undefined : { ...row, outputCap };
 	}
 
-	private budgetCap(model: string, limit: number, cutOffs: number): number | undefined {
+	private budgetCap(model: string, limit: number): number | undefined {
 		const { maxCostUsd = Infinity, rowCount, tier } = this.context.job.settings;
 		// At the job's own price, so that a trial row has the same room as the rest.
 		const tokenUsd = this.price(model, 0, 1, tier === 'batch' ? 'batch' : 'ordinary');
 		const share = maxCostUsd / 2 / Math.min(rowCount, FIRST_WAVE_ROWS);
-		const cap = Math.max(share / tokenUsd, ROOMY_CAP) * MORE_ROOM ** cutOffs;
+		const cap = Math.max(share / tokenUsd, ROOMY_CAP);
 		// A cap that gains less than this is not worth cutting any answer short.
 		return cap < limit / 2 ? this.sendable(model, cap) : undefined;
 	}

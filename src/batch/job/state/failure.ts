@@ -60,11 +60,9 @@ function haveBatchesFailed(job: Job, answered: RowGroup[], failed: RowGroup[]): 
 		const isForBatch = answeredFor === null ? job.settings.tier === 'batch' : vendorId !== null;
 		return requestCount > 0 && isForBatch && !fruitful.has(answeredFor ?? job.seq);
 	});
-	// A second run sends just the rows that the vendor turned away before, so it takes more of those.
-	const areTurnedAway = fruitless.every(
-		({ progress, blame }) => progress === 'error' && blame === 'row',
-	);
-	const least = areTurnedAway ? MANY_ROWS * total(answered) : total(answered) + 1;
+	// A second run sends just the rows that failed before, so it takes more of those.
+	const areLeftovers = fruitful.size > 0 && fruitless.every(({ blame }) => blame === 'row');
+	const least = areLeftovers ? MANY_ROWS * total(answered) : total(answered) + 1;
 	return total(fruitless) >= Math.max(least, COMMON_FROM_ROWS);
 }
 

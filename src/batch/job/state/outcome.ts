@@ -1,4 +1,4 @@
-import { DAY } from '../../contract';
+import { DAY, describeError } from '../../contract';
 import type { BatchAdapter, Blame, JsonValue, OutputSpec } from '../../contract';
 import type { RawResultItem, RequestError, Usage } from '../../contract';
 import { storableText, type CompiledOutput } from '../../output';
@@ -67,8 +67,8 @@ export interface OutcomeRules {
 	mode: CallMode;
 	/** Priced in place of a reported model that the price list does not know. */
 	model?: string;
-	/** The budget set the cap on the answer. */
-	isBudgetCapped?: boolean;
+	/** The cap on the answer, where the budget set it. */
+	budgetCap?: number | null;
 }
 
 const CUT_BY_BUDGET =
@@ -78,7 +78,7 @@ const CUT_BY_BUDGET =
 export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome {
 	const { adapter, output, mode } = rules;
 	if (item.providerStatus !== 'success') {
-		const outcome = unanswered(item, output.spec);
+		const outcome = unanswered(item, rules);
 		outcome.answer.customId = item.customId;
 		return outcome;
 	}
@@ -96,7 +96,7 @@ export function toOutcome(item: RawResultItem, rules: OutcomeRules): RowOutcome 
 		finishReason: item.finishReason,
 		costUsd: roundUsd(cost),
 	};
-	if (!checked.ok && checked.cutOff && rules.isBudgetCapped) {
+	if (!checked.ok && checked.cutOff && rules.budgetCap) {
 		// The cap was ours, so the row gets more room without being asked, while there is money.
 		return {
 			...failed('invalid_output', CUT_BY_BUDGET, 'free', 'job'),
@@ -123,10 +123,22 @@ export function retryKindOf(refusal: Partial<RequestError> | null = null, output
 	return refusal?.mayRefuseSchema && output?.kind === 'json' ? 'schema' : null;
 }
 
-function unanswered({ providerStatus, error }: RawResultItem, output?: OutputSpec): RowOutcome {
+/** The vendor may object to a cap that the user never set. */
+export function explainRefusal(message: string, { budgetCap }: Pick<OutcomeRules, 'budgetCap'>) {
+	if (!budgetCap || !message.includes(String(budgetCap))) return message;
+	const remedy = "'Max Cost (USD)' set that cap. Set 'Max Tokens' to one that the model takes.";
+	return describeError({ message, remedy });
+}
+
+function unanswered({ providerStatus, error }: RawResultItem, rules: OutcomeRules): RowOutcome {
 	if (providerStatus === 'expired' || providerStatus === 'cancelled') return notRun(providerStatus);
 	const message = error?.message ?? 'The vendor refused this row and gave no reason';
-	return failed('error', message, retryKindOf(error, output), error?.blame);
+	return failed(
+		'error',
+		explainRefusal(message, rules),
+		retryKindOf(error, rules.output.spec),
+		error?.blame,
+	);
 }
 
 function priceOf({ usage, model }: RawResultItem, rules: OutcomeRules, mode: CallMode) {

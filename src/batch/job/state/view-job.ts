@@ -110,7 +110,9 @@ async function countJob(store: Sql, job: Job, basis: string): Promise<Tally> {
 	}
 	const isBlamed = groups.some(
 		({ progress, blame, answeredFor }) =>
-			blame === 'job' && answeredFor === job.seq && progress !== 'unsent' && progress !== 'pending',
+			blame === 'job' &&
+			answeredFor === job.seq &&
+			(progress === 'error' || progress === 'missing'),
 	);
 	const verdict = basis === FINAL ? await judgeJob(store, job, groups) : undefined;
 	return {
