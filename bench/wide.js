@@ -61,6 +61,7 @@ async function measureSize(rows, postgres, only, record) {
 			await timeRun(`Run, ${provider}`, node, (run) => run({ count: 1, seed: 2 }));
 		}
 		await timeRun('Run, structured output', openai(STRUCTURED));
+		await timeRun('Run, with Max Cost', openai({ options: { maxCostUsd: 1000 } }));
 		await timeRun('Run, every row reused', openai({ options: { reuse: 'always' } }), (run) =>
 			run(rows),
 		);

@@ -4,7 +4,7 @@ import { BUDGET_TOLERANCE, COMMON_FROM_ROWS, isUnsettled, readSpending } from '.
 import type { BudgetRoom, CallMode, JobContext, JobStop, Spending } from '../state';
 import { dueRequests, type DueRequest } from './due-requests';
 import { fitFiles, fitRows, type Allowances } from './fit-rows';
-import { placeOf, Sample } from './sample';
+import { Sample } from './sample';
 import { WorstCases, type WorstCase } from './worst-case';
 
 /** The leading requests that fit at their worst. Their cost is known in seconds, so none is guessed. */
@@ -30,10 +30,7 @@ export async function admitWave(context: JobContext, queueRoom: number) {
 		for (const request of requests) due.push(budget.cases.of(request));
 	}
 	// A row that was cut off may need more than is left, and must not keep the others waiting.
-	due.sort(
-		(a, b) =>
-			Number(a.wasCutOff) - Number(b.wasCutOff) || placeOf(a.requestId) - placeOf(b.requestId),
-	);
+	due.sort((a, b) => Number(a.wasCutOff) - Number(b.wasCutOff) || a.place - b.place);
 	let tokens = 0;
 	const overflow = due.findIndex((row) => (tokens += row.inputTokens) > queueRoom);
 	const rows = overflow < 0 ? due : due.slice(0, Math.max(1, overflow));
@@ -41,11 +38,9 @@ export async function admitWave(context: JobContext, queueRoom: number) {
 	const { spending, leftUsd, mostUsd } = budget;
 	const own = spending.batches.filter(({ job }) => job === context.job.seq);
 	const sample = new Sample(own, due);
-	const [byChance, byGrowth] = [
-		fitRows(rows, leftUsd, mostUsd, sample),
-		fitFiles(rows, leftUsd, sample),
-	];
-	let admitted = byGrowth.size > byChance.size ? byGrowth : byChance;
+	let admitted = fitRows(rows, leftUsd, mostUsd, sample);
+	const asFiles = admitted.size < rows.length ? fitFiles(rows, leftUsd, sample) : admitted;
+	if (asFiles.size > admitted.size) admitted = asFiles;
 	// A batch for each row would take days, which is not worth it for a job that cannot finish.
 	const isHopeless =
 		sample.count >= COMMON_FROM_ROWS && due.length * meanRowUsd(spending) > leftUsd;
@@ -111,4 +106,4 @@ function roomAfter({ mayGainRoom }: Budget, rows: WorstCase[], admitted: Allowan
 const withAllowances = (requests: DueRequest[], admitted: Allowances): DueRequest[] =>
 	requests
 		.filter(({ row }) => admitted.has(row.requestId))
-		.map((due) => ({ ...due, allowance: admitted.get(due.row.requestId) }));
+		.map((due) => Object.assign(due, { allowance: admitted.get(due.row.requestId) }));

@@ -1,5 +1,5 @@
 import type { Attachment, BatchRequest } from '../../contract';
-import { readChunk, readDueRows, type DueRow } from '../../store';
+import { MAX_ROWS_PER_JOB, readChunk, readDueRows, type DueRow } from '../../store';
 import { readAhead } from '../../util';
 import { RowsTakenError, type Reservation } from '../lifecycle';
 import { CHUNK_ROWS, statusRulesOf } from '../state';
@@ -10,6 +10,12 @@ const CACHE_FROM_REQUESTS = 20;
 
 /** A whole number of chunks, so that few are read twice. */
 const DUE_ROWS_PER_QUERY = 5 * CHUNK_ROWS;
+
+/** Its multiples spread any run of rows evenly, whatever pattern repeats in them. */
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+
+/** A request's place, from 0 to 1, in the order in which rows go under a budget. */
+export const placeOf = (requestId: number) => ((requestId % MAX_ROWS_PER_JOB) * GOLDEN_RATIO) % 1;
 
 /** What a row takes of its job's budget. */
 export interface Allowance {

@@ -1,21 +1,16 @@
 // Under a budget, rows go in a fixed order that is spread over the input. All rows up to the furthest
 // that was sent are therefore a fair sample of those after it.
-import { batchMembers, MAX_ROWS_PER_JOB, type BatchRecord } from '../../store';
+import { batchMembers, type BatchRecord } from '../../store';
 import { sumOf } from '../../util';
 import { paidFor } from '../state';
+import { placeOf } from './due-requests';
 import type { WorstCase } from './worst-case';
-
-/** Its multiples spread any run of rows evenly, whatever pattern repeats in them. */
-const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
 /** However short the answers so far, this many of the longest kind may just have been missed. */
 const UNSEEN_ROWS = 3;
 
 /** The margin for chance, in standard deviations. */
 export const DEVIATIONS = 2.5;
-
-/** A request's place in the order, from 0 to 1. */
-export const placeOf = (requestId: number) => ((requestId % MAX_ROWS_PER_JOB) * GOLDEN_RATIO) % 1;
 
 export class Sample {
 	readonly count: number;
@@ -60,7 +55,7 @@ export class Sample {
 		return { usual, high: Math.min(1, usual + margin) };
 	}
 
-	private includes({ requestId }: WorstCase): boolean {
-		return placeOf(requestId) <= this.furthest;
+	private includes({ place }: WorstCase): boolean {
+		return place <= this.furthest;
 	}
 }

@@ -6,7 +6,7 @@ import {
 	type CallMode,
 	type JobContext,
 } from '../state';
-import { outputCapOf, type DueRequest } from './due-requests';
+import { outputCapOf, placeOf, type DueRequest } from './due-requests';
 
 /** Assumed of a model whose limits are not known. */
 const LARGEST = { inputTokens: 1_000_000, outputTokens: 128_000 };
@@ -23,6 +23,7 @@ const ROOMY_CAP = 16_384;
 /** The most that a row can cost. */
 export interface WorstCase {
 	requestId: number;
+	place: number;
 	model: string;
 	/** As estimated, and at most. */
 	inputTokens: number;
@@ -38,6 +39,8 @@ export interface WorstCase {
 }
 
 export class WorstCases {
+	private readonly limits = new Map<string, typeof LARGEST>();
+
 	constructor(
 		private readonly context: JobContext,
 		private readonly prices: PriceList,
@@ -45,17 +48,17 @@ export class WorstCases {
 	) {}
 
 	of(due: DueRequest): WorstCase {
-		const { adapter, job } = this.context;
+		const { job } = this.context;
 		const { model } = due.shared;
 		const inputTokens = estimateTokens(due, job.settings);
-		const contextWindow = adapter.maxInputTokens?.(model) ?? LARGEST.inputTokens;
+		const { inputTokens: contextWindow, outputTokens: longest } = this.limitsOf(model);
 		const mostInputTokens = Math.max(
 			inputTokens,
 			Math.min(mostTokens(due, job.settings), contextWindow),
 		);
 		const { requestId, cutOffs } = due.row;
 		const isEmbedding = job.settings.output.kind === 'embedding';
-		const limit = isEmbedding ? 0 : (outputCapOf(this.context, due) ?? this.modelLimit(model));
+		const limit = isEmbedding ? 0 : (outputCapOf(this.context, due) ?? longest);
 		const outputCap =
 			due.shared.maxTokens || cutOffs > 0 ? undefined : this.budgetCap(model, limit);
 		const mostOutputTokens = outputCap ?? limit;
@@ -63,7 +66,14 @@ export class WorstCases {
 		const worstUsd = this.price(model, mostInputTokens, mostOutputTokens);
 		const withoutFiles = due.attachments && mostTokens({ ...due, attachments: [] }, job.settings);
 		return {
-			...{ requestId, model, inputTokens, mostInputTokens, mostOutputTokens, outputCap, worstUsd },
+			requestId,
+			place: placeOf(requestId),
+			model,
+			inputTokens,
+			mostInputTokens,
+			mostOutputTokens,
+			outputCap,
+			worstUsd,
 			wasCutOff: cutOffs > 0,
 			leastOutputTokens: cutOffs > 0 ? Math.min(limit, 2 * ROOMY_CAP) : expected,
 			worstWithoutFilesUsd: withoutFiles
@@ -102,8 +112,14 @@ export class WorstCases {
 		return Math.floor(Math.min(cap, Math.max((limit ?? 0) / 2, ROOMY_CAP)));
 	}
 
-	private modelLimit(model: string): number {
-		return this.context.adapter.maxOutputTokens?.(model) ?? LARGEST.outputTokens;
+	private limitsOf(model: string) {
+		const { adapter } = this.context;
+		const limits = this.limits.get(model) ?? {
+			inputTokens: adapter.maxInputTokens?.(model) ?? LARGEST.inputTokens,
+			outputTokens: adapter.maxOutputTokens?.(model) ?? LARGEST.outputTokens,
+		};
+		this.limits.set(model, limits);
+		return limits;
 	}
 
 	private price(
