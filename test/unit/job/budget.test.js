@@ -1,3 +1,4 @@
+const { setTimeout } = require('node:timers/promises');
 const { advance, createJob, estimateJob, HOUR, MINUTE } = require('../../../src/batch');
 const { createWorld, numbered } = require('../../support/job-world');
 const { describeSharedBudget } = require('../../support/stored-job-scenarios');
@@ -102,13 +103,16 @@ describe('the bill ends within 5% of Max Cost', () => {
 			deadlineMinutes: 1,
 		});
 		world.pass(HOUR);
-		const other = await world.connect();
-		for (let done = false; !done; world.pass(MINUTE)) {
-			const checks = [world.context, other, other].map((context) =>
-				advance(context, jobId, { maySpend: true }),
-			);
-			done = (await Promise.all(checks)).some((check) => check.done);
-		}
+		// The second process comes while the first has rows in hand and has paid for none of them.
+		const { promise: until, resolve: release } = Promise.withResolvers();
+		const { hit } = world.vendor.fault({ on: 'ordinary', times: 8, until });
+		const first = world.check(jobId);
+		await hit;
+		const second = advance(await world.connect(), jobId, { maySpend: true });
+		await Promise.race([second, setTimeout(200)]);
+		release();
+		await Promise.all([first, second]);
+		await world.finish(jobId);
 		expect(world.bill.usd).toBeLessThanOrEqual(0.3);
 		expect(world.bill.usd).toBeGreaterThan(0.28);
 	});
