@@ -141,7 +141,7 @@ async function followBudget(context: JobContext, { counts }: JobView, events: Jo
 	// Rows that another job has in flight may still be answered.
 	if (room === 'spent' && counts.pending === 0)
 		return stopJob(store, job, await budgetStop(context));
-	if (room !== 'full' || job.root_execution_id === null) return;
+	if (room !== 'full') return;
 	for (const round of (await readRounds(store, job.scope, job.root_execution_id)).map(parseJob)) {
 		if (round.seq === job.seq || round.state === 'ended' || isAttended(context, round)) continue;
 		await advance(context, round.id, { maySpend: false });

@@ -1,5 +1,6 @@
 import { LlmBatchError } from '../contract';
 import { openBatchesHolding, stopJob, updateBatch, type BatchRecord } from '../store';
+import { sumOf } from '../util';
 import { checkJob } from './check-job';
 import { isWantedElsewhere, othersWaitingFor } from './lifecycle';
 import { createJobContext, isJobId, viewJob } from './state';
@@ -47,7 +48,7 @@ export async function cancelJob(
 	for (const batch of batches.filter(goesOn)) {
 		if (!(await isWantedElsewhere(jobContext, batch))) unshared.push(batch);
 	}
-	const finished = unshared.reduce((total, batch) => total + batch.finished_count, 0);
+	const finished = sumOf(unshared, (batch) => batch.finished_count);
 	if (mustSpareAnswers && finished > 0) throw new LlmBatchCancelRefusedError(id, finished);
 
 	const stop: JobStop = { reason: 'cancelled', message: 'The job was cancelled' };

@@ -1,3 +1,4 @@
+import { sumOf } from '../util';
 import { sql, type Insertable, type Updateable } from './kysely';
 import type { Sql } from './store';
 import type { BatchRecord, Tables } from './tables';
@@ -69,7 +70,7 @@ export function changeBatchState(
 
 export async function addSpending(store: Sql, batch: number, outcomes: readonly Charge[]) {
 	const sums = SPENDING.map((column) => {
-		const sum = outcomes.reduce((total, outcome) => total + outcome[column], 0);
+		const sum = sumOf(outcomes, (outcome) => outcome[column]);
 		return [column, sql`${sql.ref(column)} + ${sum}`] as const;
 	});
 	await changeBatch(store, batch, Object.fromEntries(sums)).execute();

@@ -5,7 +5,13 @@ import type { JobRecord } from './tables';
 const rounds = ({ db }: Sql, scope: string, root: string) =>
 	db.selectFrom('jobs').where('scope', '=', scope).where('root_execution_id', '=', root);
 
-export function readRounds(sql: Sql, scope: string, root: string): Promise<JobRecord[]> {
+/** A job that no execution made has no rounds. */
+export async function readRounds(
+	sql: Sql,
+	scope: string,
+	root?: string | null,
+): Promise<JobRecord[]> {
+	if (root === undefined || root === null) return [];
 	return rounds(sql, scope, root).selectAll().where('state', '!=', 'planning').execute();
 }
 

@@ -1,12 +1,14 @@
 import { readJobBatches, type BatchRecord } from '../../store';
+import { sumOf } from '../../util';
 import { failed, isUnsettled, type JobContext, type JobEvent, type QueueRefusal } from '../state';
 import { failBatch } from './store-results';
 import { markVoid } from './transitions';
 
 export function queuedTokens(batches: readonly BatchRecord[], queue: string): number {
-	return batches
-		.filter((batch) => batch.mode === 'batch' && batch.queue === queue && isUnsettled(batch))
-		.reduce((total, batch) => total + batch.estimated_tokens, 0);
+	const queued = batches.filter(
+		(batch) => batch.mode === 'batch' && batch.queue === queue && isUnsettled(batch),
+	);
+	return sumOf(queued, (batch) => batch.estimated_tokens);
 }
 
 /** What the vendor said, in reply to a create or as the state of a failed batch. */

@@ -7,10 +7,7 @@ export async function openTest(context: BatchContext, scope: string, origin: Job
 	if (!origin.testRows) return undefined;
 	const test: JobTest = { run: digestOf(origin.runKey ?? ''), rowCount: 0 };
 	let rowsLeft = origin.testRows;
-	const root = rootOf(origin);
-	for (const job of root === undefined
-		? []
-		: (await readRounds(context.store, scope, root)).map(parseJob)) {
+	for (const job of (await readRounds(context.store, scope, rootOf(origin))).map(parseJob)) {
 		const earlier = job.settings.test;
 		// A run that is tried again, or whose sub-execution failed, gets its rows back.
 		if (!earlier?.rowCount || earlier.run === test.run) continue;

@@ -68,7 +68,7 @@ function haveBatchesFailed(job: Job, answered: RowGroup[], failed: RowGroup[]): 
 
 /** A loop's rounds may each be too small to show that no row ever gets an answer. */
 async function haveRoundsFailed(tx: Sql, { scope, root_execution_id: root, seq }: Job) {
-	const rounds = root === null ? [] : await readRounds(tx, scope, root);
+	const rounds = await readRounds(tx, scope, root);
 	const counts = rounds
 		.filter((round) => round.seq !== seq)
 		.flatMap(({ tally }) =>
